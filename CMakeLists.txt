@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.22)
+project(heed VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEED_BUILD_PROGRAMS "Build the heed program, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_WERROR "Treat warnings in heed's own code as errors" OFF)
+option(HEED_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# heed::core: tensors, layers and optimisers.
+heed_sources(core_sources autograd nn optim)
+add_library(heed_core STATIC ${core_sources})
+add_library(heed::core ALIAS heed_core)
+heed_configure(heed_core)
+target_include_directories(heed_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_compile_features(heed_core PUBLIC cxx_std_20)
+target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
+target_link_libraries(heed_core
+  PUBLIC fmt::fmt
+  PRIVATE PkgConfig::OpenBLAS OpenMP::OpenMP_CXX PkgConfig::Highway nlohmann_json::nlohmann_json)
+
+# heed::heed: the core, with text, models and training.
+heed_sources(library_sources viz datasets models training)
+add_library(heed_library STATIC ${library_sources})
+add_library(heed::heed ALIAS heed_library)
+heed_configure(heed_library)
+set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
+target_link_libraries(heed_library
+  PUBLIC heed::core
+  PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv
+          nlohmann_json::nlohmann_json)
+
+if(HEED_BUILD_PROGRAMS)
+  heed_program(heed cli)
+  target_link_libraries(heed PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+  heed_program(heed_demo demo)
+  heed_program(heed_bench bench)
+  target_link_libraries(heed_bench PRIVATE CLI11::CLI11)
+endif()
+
+if(HEED_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

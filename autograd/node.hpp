@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "autograd/tensor.hpp"
+
+namespace heed {
+
+class Gradients;
+
+namespace detail {
+
+// A list whose size is set once, and which needs no allocation for up to `Few` items.
+template <class T, int Few>
+class ShortList {
+ public:
+  void resize(std::size_t size) {
+    if (size > Few) many_.resize(size);
+    items_ = {size > Few ? many_.data() : few_.data(), size};
+  }
+  ShortList() = default;
+  ShortList(const ShortList&) = delete;
+  ShortList& operator=(const ShortList&) = delete;
+
+  int size() const { return static_cast<int>(items_.size()); }
+  T& operator[](int index) const { return items_[index]; }
+  T* begin() const { return items_.data(); }
+  T* end() const { return items_.data() + items_.size(); }
+
+ private:
+  std::array<T, Few> few_;
+  std::vector<T> many_;
+  std::span<T> items_;
+};
+
+// Where the gradient of one of a node's outputs gathers.
+struct Slot {
+  Shape shape;
+  Tensor gradient;
+  std::unique_ptr<Tensor> retained;  // set by retain_grad()
+};
+
+// One operation in the graph. It owns the nodes that made its inputs, so a graph lives as long as
+// its result does. A plain Node, with no inputs, is a leaf: a trainable tensor.
+struct Node {
+  explicit Node(const char* name) : name(name) {}
+  virtual ~Node();
+
+  virtual void run(std::span<const Tensor> /*dy*/, Gradients& /*dx*/) {}
+  virtual void forget_saved() {}
+  bool is_leaf() const { return depth == 0; }
+
+  const char* name;
+  ShortList<Origin, 2> inputs;  // with a null node where no gradient is wanted
+  ShortList<Slot, 1> outputs;
+  int depth = 0;  // greater than that of every input
+  bool frozen = false;
+  bool queued = false;
+  bool freed = false;
+};
+
+// The trainable tensors' nodes that `x` depends on.
+std::vector<const Node*> leaves(const Tensor& x);
+
+}  // namespace detail
+}  // namespace heed

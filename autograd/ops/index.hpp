@@ -1,0 +1,18 @@
+#pragma once
+
+#include "autograd/array.hpp"
+#include "autograd/tensor.hpp"
+
+namespace heed {
+
+// Rows of a table: table [V, D], ids [...] -> [..., D].
+Tensor embedding(const Tensor& table, const Ids& ids);
+
+// The entries `indices` [N] of one dimension, in that order. They may repeat.
+Tensor index_select(const Tensor& x, int dim, const Ids& indices);
+
+// One element for each index: along dimension 1, y[i, j] = x[i, indices[i, j]].
+// `indices` has x's shape except along `dim`.
+Tensor gather(const Tensor& x, int dim, const Ids& indices);
+
+}  // namespace heed

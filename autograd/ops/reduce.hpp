@@ -1,0 +1,34 @@
+#pragma once
+
+#include "autograd/array.hpp"
+#include "autograd/tensor.hpp"
+
+namespace heed {
+
+// Over all elements, to a scalar.
+Tensor sum(const Tensor& x);
+Tensor mean(const Tensor& x);
+Tensor max(const Tensor& x);
+Tensor min(const Tensor& x);
+
+// Along one dimension, which is removed or, with `keep_dim`, left with size 1.
+// Of equal extremes the first is taken and gets the gradient. A NaN beats every number.
+Tensor sum(const Tensor& x, int dim, bool keep_dim = false);
+Tensor mean(const Tensor& x, int dim, bool keep_dim = false);
+Tensor max(const Tensor& x, int dim, bool keep_dim = false);
+Tensor min(const Tensor& x, int dim, bool keep_dim = false);
+Ids argmax(const Tensor& x, int dim = -1);
+
+struct TopK {
+  Tensor values;  // [..., k], largest first
+  Ids indices;    // [..., k]
+};
+// The k largest along the last dimension.
+TopK top_k(const Tensor& x, int k);
+
+namespace detail {
+// Undoes broadcasting: sums x over the dimensions that `shape` lacks or has with size 1.
+Tensor sum_to(Tensor x, const Shape& shape);
+}  // namespace detail
+
+}  // namespace heed

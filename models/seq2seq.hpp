@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "autograd/array.hpp"
+#include "nn/attention.hpp"
+#include "nn/losses.hpp"
+#include "nn/module.hpp"
+
+namespace heed {
+
+// All that a decoder carries from step to step. It is a plain value, so that a search can copy,
+// reorder and drop hypotheses without knowing the model.
+//
+// There are B sources and R = n * B hypotheses, of which each n neighbours share a source.
+struct DecoderState {
+  std::vector<Memory> memories = {};  // B rows each, fixed by start(): the prepared source
+  std::vector<Tensor> rows = {};      // R rows each, or undefined: hidden states, caches
+  int position = 0;                   // the steps taken so far, counted by whoever calls step()
+};
+
+struct Seq2SeqLossOptions {
+  float smoothing = 0;
+  // In a Training scope, the chance that a step is fed the true previous token rather than the
+  // model's own best guess.
+  float teacher_forcing = 1;
+};
+
+// A model that writes one sequence given another. Define start() and step(), and it can be trained
+// and searched. Override the rest only to make them faster.
+//
+// Rows of `source` [B, S] and `target` [B, T] are tokens, then end_token, then pad_token.
+class Seq2Seq : public Module {
+ public:
+  // Reads the source. The state has one hypothesis for each row.
+  virtual DecoderState start(const Ids& source) const = 0;
+  // Takes each hypothesis's last token [R] (start_token at first), updates `state.rows`, and
+  // returns the next token's logits [R, vocab].
+  virtual Tensor step(const Ids& previous, DecoderState& state) const = 0;
+
+  // The logits [B, T, vocab] of each target position, given the true tokens before it.
+  virtual Tensor logits(const Ids& source, const Ids& target) const;
+  // Cross-entropy over the target's tokens.
+  Loss loss(const Ids& source, const Ids& target, const Seq2SeqLossOptions& options = {}) const;
+
+ protected:
+  // loss() with full teacher forcing.
+  virtual Loss forced_loss(const Ids& source, const Ids& target,
+                           const CrossEntropyOptions& options) const;
+};
+
+// What a decoder reads while it writes `target` [B, T]: start_token, then all but the last column.
+Ids shift_right(const Ids& target);
+
+}  // namespace heed

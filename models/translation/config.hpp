@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "models/seq2seq.hpp"
+#include "nn/recurrent_cell.hpp"
+
+namespace heed {
+
+enum class Architecture { rnn, rnn_attention, pre_attention, transformer };
+enum class AttentionScore { additive, dot, general, scaled_dot, custom };
+// How the context and the previous token become the decoder's input.
+enum class Merge { concat, sum, dense };
+
+// Everything that decides a translator's parameters and what it computes with them.
+struct ModelConfig {
+  Architecture architecture = Architecture::rnn_attention;
+  int vocab = 0;  // one vocabulary serves both languages
+  int embedding_size = 128;
+  int encoder_layers = 1;
+  int decoder_layers = 1;
+  float dropout = 0;
+  bool tie_embeddings = true;  // one matrix embeds both languages and scores the output
+
+  // Recurrent models. pre_attention has its own fixed two-layer decoder and scaled dot attention.
+  CellType cell = CellType::gru;
+  int hidden_size = 256;                            // even: each encoder direction has half
+  AttentionScore score = AttentionScore::additive;  // rnn_attention
+  Merge merge = Merge::concat;                      // rnn_attention
+
+  // The Transformer, whose width is embedding_size.
+  int heads = 4;
+  int feed_forward_size = 256;
+  bool pre_norm = false;
+  int head_key_size = 0;  // 0 means embedding_size / heads
+  int head_value_size = 0;
+};
+
+// Makes a user's own attention for AttentionScore::custom. Its queries, keys, values and context
+// all have the given size.
+using AttentionFactory = std::function<std::unique_ptr<Attention>(int size)>;
+
+// A new model with random weights from default_random(). A size that is out of range is an error,
+// as is a factory without AttentionScore::custom or the reverse.
+std::unique_ptr<Seq2Seq> make_model(const ModelConfig& config,
+                                    const AttentionFactory& attention = {});
+
+}  // namespace heed

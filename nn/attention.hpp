@@ -1,0 +1,71 @@
+#pragma once
+
+#include <vector>
+
+#include "autograd/array.hpp"
+#include "autograd/modes.hpp"
+#include "nn/module.hpp"
+
+namespace heed {
+
+// What is attended to: B sequences of T positions.
+struct Memory {
+  Tensor keys = {};    // [B, T, K], compared with the queries
+  Tensor values = {};  // [B, T, V], averaged into the context
+  Mask visible = {};   // [B, 1, T], so that it broadcasts over the queries; or [B, Q, T]
+};
+
+struct Attended {
+  Tensor context;  // [B, Q, V]
+  Tensor weights;  // [B, Q, T], or [B, heads, Q, T]
+};
+
+// Every attention works in two steps: prepare() once per source, then a call per query. To write
+// your own, override attend(), and project() if some work depends only on the source:
+//
+//   struct Cosine : Attention {
+//     Attended attend(const Tensor& queries, const Memory& memory) const override {
+//       Tensor scores = matmul(unit(queries), unit(memory.keys), {.transpose_b = true});
+//       Tensor weights = softmax(scores, memory.visible);
+//       return {matmul(weights, memory.values), weights};
+//     }
+//   };
+class Attention : public Module {
+ public:
+  // keys [B, T, K], values [B, T, V]; visible [B, T], or [B, Q, T] to differ between queries.
+  Memory prepare(const Tensor& keys, const Tensor& values, const Mask& visible = {}) const;
+  // The values are their own keys.
+  Memory prepare(const Tensor& values, const Mask& visible = {}) const;
+
+  // queries [B, Q, H], or [B, H] for results without the Q dimension.
+  // With n * B rows, each n neighbours share a sequence, as the hypotheses of a beam do.
+  Attended operator()(const Tensor& queries, const Memory& memory) const;
+
+ protected:
+  virtual Memory project(Memory memory) const { return memory; }
+  // queries [B, Q, H]; memory.visible is always defined.
+  virtual Attended attend(const Tensor& queries, const Memory& memory) const = 0;
+};
+
+// While it lives, keeps the weights of every Attention that this thread calls. That is how any
+// model's attention is shown without the model passing it up.
+class AttentionRecorder {
+ public:
+  struct Call {
+    std::string layer;  // its name within the model, such as "decoder.layers.0.self_attn"
+    Tensor weights;     // [B, heads, Q, T]
+    Tensor keys;        // those of the memory that it read
+  };
+
+  explicit AttentionRecorder(const Module& model);
+
+  std::vector<Call> calls;  // in order
+
+ private:
+  friend class Attention;
+
+  const Module& model_;
+  detail::Scoped<AttentionRecorder*> current_;
+};
+
+}  // namespace heed

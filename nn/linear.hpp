@@ -1,0 +1,24 @@
+#pragma once
+
+#include "nn/module.hpp"
+
+namespace heed {
+
+struct LinearOptions {
+  bool bias = true;
+  Tensor weight = {};  // [outputs, inputs]: starting values, or another layer's weight to tie to
+};
+
+// y = x Wᵀ + b
+class Linear : public Module {
+ public:
+  Linear(int inputs, int outputs, const LinearOptions& options = {});
+
+  // [..., inputs] -> [..., outputs]
+  Tensor operator()(const Tensor& x) const;
+
+  Tensor weight;  // [outputs, inputs]
+  Tensor bias;    // [outputs], or undefined
+};
+
+}  // namespace heed

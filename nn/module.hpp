@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "autograd/gradient_check.hpp"
+#include "autograd/tensor.hpp"
+
+namespace heed {
+
+namespace detail {
+struct ModuleRecord;
+}
+
+// A layer or model: something that owns named parameters. Build each part, then adopt it:
+//
+//   struct Tagger : Module {
+//     Embedding embed;
+//     Linear output;
+//     Tagger(int vocab, int size, int tags)
+//         : embed(child("embed", Embedding(vocab, size))),
+//           output(child("output", Linear(size, tags))) {}
+//     Tensor operator()(const Ids& words) const { return output(embed(words)); }
+//   };
+//
+// Nothing points at a module, so it can be moved, returned or kept in a vector. It is never copied.
+class Module {
+ public:
+  Module();
+  virtual ~Module() = default;
+  Module(Module&&) noexcept = default;
+  Module& operator=(Module&&) noexcept = default;
+
+  // Its own parameters and its children's, with PyTorch's dotted names ("embed.weight"). A tied
+  // parameter comes once, under its first name.
+  std::vector<NamedTensor> named_parameters() const;
+  std::vector<Tensor> parameters() const;
+  std::int64_t parameter_count() const;  // of numbers, not tensors
+
+  // Frozen parameters get no gradient, so optimisers leave them alone.
+  void freeze() const;
+  void unfreeze() const;
+  void zero_grad() const;
+
+  // A table of the parameters. After backward() it has each gradient's norm, and marks the
+  // parameters that the loss never reached.
+  std::string summary() const;
+
+ protected:
+  // Adopts `initial` as a parameter. Passing another module's parameter ties the two.
+  Tensor parameter(const std::string& name, const Tensor& initial);
+
+  template <class M>
+  M child(const std::string& name, M module) {
+    adopt(name, module);
+    return module;
+  }
+  template <class M>
+  std::unique_ptr<M> child(const std::string& name, std::unique_ptr<M> module) {
+    if (module) adopt(name, *module);
+    return module;
+  }
+
+  // `count` children from make(), named "name.0", "name.1", ...
+  template <class Make>
+  auto children(const std::string& name, int count, Make make) {
+    std::vector<decltype(make())> modules;
+    for (int i = 0; i < count; ++i) modules.push_back(child(fmt::format("{}.{}", name, i), make()));
+    return modules;
+  }
+
+ private:
+  friend struct detail::ModuleRecord;
+  void adopt(const std::string& name, const Module& module);
+
+  std::shared_ptr<detail::ModuleRecord> record_;
+};
+
+std::string to_string(const Module& module);  // its summary
+
+// check_gradients() for every parameter of `module` that is not frozen.
+GradientCheck check_gradients(const std::function<Tensor()>& function, const Module& module,
+                              const GradientCheckOptions& options = {});
+
+namespace detail {
+
+// What a module owns, in the order it was adopted.
+struct ModuleRecord {
+  struct Entry {
+    std::string name;
+    Tensor parameter;  // or else
+    std::shared_ptr<const ModuleRecord> child;
+  };
+  std::vector<Entry> entries;
+
+  static ModuleRecord& of(const Module& module);
+};
+
+// Like named_parameters(), but a tied parameter comes under each of its names.
+std::vector<NamedTensor> parameters_with_aliases(const Module& module);
+// The dotted name of `part` within `whole`, or "" if it is not there.
+std::string name_within(const Module& whole, const ModuleRecord* part);
+// `size` if it is positive, or else an error such as "Linear: inputs must be positive, got 0".
+int positive(int size, const char* layer, const char* what);
+
+}  // namespace detail
+
+}  // namespace heed
+
+template <class M>
+struct fmt::formatter<M, char, std::enable_if_t<std::is_base_of_v<heed::Module, M>>>
+    : heed::detail::ToStringFormatter {};

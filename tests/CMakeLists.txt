@@ -1,0 +1,41 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+# Catch2 3 ships its main(). With version 2 it is compiled here, once.
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  set(catch_main Catch2::Catch2WithMain)
+else()
+  add_library(heed_catch_main STATIC main.cpp)
+  target_compile_features(heed_catch_main PUBLIC cxx_std_20)
+  target_compile_options(heed_catch_main PRIVATE -O0)
+  target_link_libraries(heed_catch_main PUBLIC Catch2::Catch2)
+  set(catch_main heed_catch_main)
+endif()
+
+# One program for each folder of tests. The work is in the library, so the tests themselves are
+# left unoptimised, which builds them several times faster.
+function(heed_tests folder library)
+  heed_sources(sources ${folder})
+  add_executable(test_${folder} ${sources})
+  heed_configure(test_${folder})
+  target_compile_options(test_${folder} PRIVATE -O0)
+  target_compile_definitions(test_${folder} PRIVATE
+    HEED_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+  target_link_libraries(test_${folder} PRIVATE ${library} ${catch_main} nlohmann_json::nlohmann_json)
+  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: ")
+endfunction()
+
+heed_tests(autograd heed::core)
+target_link_libraries(test_autograd PRIVATE OpenMP::OpenMP_CXX)
+heed_tests(nn heed::core)
+heed_tests(optim heed::core)
+heed_tests(viz heed::heed)
+heed_tests(datasets heed::heed)
+target_link_libraries(test_datasets PRIVATE ZLIB::ZLIB)
+heed_tests(models heed::heed)
+heed_tests(training heed::heed)
+if(HEED_BUILD_PROGRAMS)
+  heed_tests(cli heed::heed)
+  add_dependencies(test_cli heed)
+  target_compile_definitions(test_cli PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed>")
+endif()
