@@ -1,0 +1,25 @@
+#pragma once
+
+#include "models/decoding/search.hpp"
+
+namespace heed {
+
+struct BeamOptions {
+  int beam = 5;
+  int n_best = 1;  // at most `beam`
+  // α, from 0 to 10, in score = log-probability / length^α. The length includes the end token.
+  float length_penalty = 1;
+};
+
+// Keeps the `beam` likeliest beginnings at every step. For each source, the n_best finished
+// hypotheses, best first; fewer only if the limits allow no more.
+std::vector<std::vector<Hypothesis>> beam_search(const Seq2Seq& model, const Ids& source,
+                                                 const BeamOptions& options = {},
+                                                 const SearchLimits& limits = {});
+
+namespace detail {
+void check_options(const BeamOptions& options);
+double length_penalised(const Hypothesis& hypothesis, float length_penalty);
+}  // namespace detail
+
+}  // namespace heed

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "models/seq2seq.hpp"
+
+// What all searches share. Each takes any Seq2Seq and a batch `source` [B, S], whose rows are
+// tokens, then end_token, then pad_token. It runs without gradients or dropout, never writes
+// pad_token or start_token, and gives a source the same results whatever else is in the batch.
+
+namespace heed {
+
+// The most hypotheses for one source: the width of a beam, or the number of samples.
+inline constexpr int max_hypotheses = 1024;
+inline constexpr int max_target_length = 16384;
+
+struct Hypothesis {
+  std::vector<int> tokens = {};  // without start_token and end_token
+  // ln p(tokens, end_token | source) under the model itself, whatever the search's options.
+  double log_probability = 0;
+  double score = 0;  // what the search ranks by; higher is better
+};
+
+// Lengths count steps, so they include the end token.
+struct SearchLimits {
+  int min_length = 2;  // 1 allows an empty result
+  // The end token is forced at this step. 0 means twice the source's length plus 10, or min_length
+  // if that is more.
+  int max_length = 0;
+  // Tokens that show no text. If any are given, every result has some other token.
+  std::vector<int> blank_tokens = {};
+};
+
+}  // namespace heed

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heed {
+
+// A table of attention weights: how much each query (a row) looks at each key (a column).
+struct AttentionMap {
+  std::vector<std::string> queries = {};
+  std::vector<std::string> keys = {};
+  std::vector<float> weights = {};  // [queries, keys], row by row, from 0 to 1
+  std::string title = {};
+};
+
+struct TerminalOptions {
+  bool colour = false;  // ANSI colours, rather than characters of several shades
+};
+
+// In all three, labels stay text: they never become markup or terminal commands. Labels that are
+// not UTF-8, and weights that are not finite or do not fill the table, are errors.
+
+// Lines for a terminal, each ending in a newline.
+std::string to_terminal(const AttentionMap& map, const TerminalOptions& options = {});
+// One picture, with the maps below each other.
+std::string to_svg(const std::vector<AttentionMap>& maps);
+// [{"title": "...", "queries": [...], "keys": [...], "weights": [[...], ...]}, ...]
+std::string to_json(const std::vector<AttentionMap>& maps);
+
+}  // namespace heed
