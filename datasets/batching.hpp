@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "autograd/array.hpp"
+#include "autograd/random.hpp"
+#include "datasets/special_tokens.hpp"
+
+namespace heed {
+
+// Without end tokens.
+struct TokenPair {
+  std::vector<int> source = {};
+  std::vector<int> target = {};
+};
+
+// Each side is [batch, time]. A row is its tokens, end_token, then pad_token to the end.
+struct Batch {
+  Ids source = {};
+  Ids target = {};
+};
+
+// [sequences.size(), longest + 1], with rows as in a Batch.
+Ids pad_sequences(const std::vector<std::vector<int>>& sequences);
+
+Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices);
+
+// One epoch: the index of every pair, in shuffled batches of similar lengths. The longer side of a
+// batch holds at most `max_tokens` ids, padding included, unless a single pair is longer than that.
+// The number of batches does not depend on `random`.
+std::vector<std::vector<int>> plan_batches(const std::vector<TokenPair>& pairs, int max_tokens,
+                                           Random& random);
+
+}  // namespace heed

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "datasets/special_tokens.hpp"
+
+namespace heed {
+
+enum class TokenKind {
+  bpe,        // subwords; an unseen character is spelled in bytes, so nothing is unknown
+  word,       // what stands between spaces, with punctuation split off both ends
+  character,  // code points
+};
+
+struct TokenizerOptions {
+  TokenKind kind = TokenKind::bpe;
+  // The vocabulary is smaller if the texts run out of tokens, and larger if their alphabet needs
+  // it.
+  int vocab_size = 8000;
+};
+
+// Text to ids and back. Copies are cheap, and threads may share one.
+class Tokenizer {
+ public:
+  // The same texts and options always give the same tokenizer.
+  static Tokenizer train(const std::vector<std::string>& texts,
+                         const TokenizerOptions& options = {});
+
+  // To save a tokenizer, write serialize() to a file called file_name(); load takes that file.
+  static Tokenizer load(const std::filesystem::path& path);
+  std::string serialize() const;
+  std::string file_name() const;  // tokenizer.model for BPE, otherwise tokenizer.json
+
+  // The ids of normalize_text(text), without an end token. Blank text has none.
+  std::vector<int> encode(std::string_view text) const;
+  // Always one trimmed line of valid UTF-8. Pad, start and end give nothing; unknown gives "<unk>".
+  std::string decode(const std::vector<int>& ids) const;
+
+  // A label for pictures, such as "▁Haus", "<0xE2>" or "</s>".
+  std::string token(int id) const;
+  // True if the token may add nothing but white space. Ids with any other token among them decode
+  // to a line that is not empty.
+  bool is_blank(int id) const;
+
+  int size() const;
+  TokenKind kind() const;
+
+ private:
+  struct State;
+  explicit Tokenizer(std::shared_ptr<const State> state);
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace heed
