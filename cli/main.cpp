@@ -1,0 +1,65 @@
+#include <cstdio>
+#include <new>
+
+#include "autograd/error.hpp"
+#include "cli/commands.hpp"
+
+namespace heed::cli {
+
+void add_threads_option(CLI::App& command) {
+  command
+      .add_option_function<int>("--threads", set_thread_count,
+                                "Threads to use; by default, one for each available core")
+      ->check(CLI::Range(1, 1024));
+}
+
+void add_seed_option(CLI::App& command, std::uint64_t& seed) {
+  command.add_option("--seed", seed, "Seed of the random numbers")
+      ->check(CLI::Range(0.0, 1e19).description(""))
+      ->capture_default_str();
+}
+
+}  // namespace heed::cli
+
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+int complain(std::string message, int status) {
+  std::replace(message.begin(), message.end(), '\n', ' ');  // a file's name may have one
+  std::fprintf(stderr, "heed: %s\n", message.c_str());
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App program("Trains, runs and scores attention models.", "heed");
+  program.set_version_flag("--version", "heed " + heed::version());
+  program.require_subcommand(0, 1);
+  heed::cli::add_train_command(program);
+  heed::cli::add_translate_command(program);
+  heed::cli::add_score_command(program);
+  heed::cli::add_info_command(program);
+  program.footer(
+      "Example:\n"
+      "  heed train --model transformer --train train.en train.de --out model\n"
+      "  heed translate model < test.en > output.de\n"
+      "  heed score output.de test.de");
+
+  try {
+    program.parse(argc, argv);
+    if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
+    if (std::fflush(stdout) != 0) heed::detail::fail("cannot write to standard output");
+    return 0;
+  } catch (const CLI::Success& request) {  // --help or --version
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return complain(std::string(error.what()) + " (see --help)", usage_status);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", failure_status);
+  } catch (const std::exception& error) {
+    return complain(error.what(), failure_status);
+  }
+}

@@ -1,0 +1,182 @@
+#include "cli/recipe_flags.hpp"
+
+#include "models/model_folder.hpp"
+
+// A lambda that returns one field of a recipe.
+#define FIELD(path) \
+  [](TranslatorRecipe & recipe) -> auto& { return recipe.path; }
+
+namespace heed::cli {
+namespace {
+
+constexpr double largest_size = 65536;
+constexpr double largest_count = 1e9;
+constexpr double almost_one = 0.999999;
+
+// Unlike CLI::Range, this refuses NaN.
+CLI::Validator within(double low, double high) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    if (CLI::detail::lexical_cast(text, value) && value >= low && value <= high)
+      return std::string();
+    return fmt::format("{} is not a number from {} to {}", text, low, high);
+  };
+  return {check, ""};
+}
+
+}  // namespace
+
+template <class Field>
+CLI::Option* RecipeFlags::number(const char* name, const char* help, double low, double high,
+                                 Field field) {
+  using Value = std::remove_reference_t<std::invoke_result_t<Field, TranslatorRecipe&>>;
+  const auto value = std::make_shared<Value>();
+  CLI::Option* option = command_.add_option(name, *value, help)->check(within(low, high));
+  add(option, [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
+  return option;
+}
+
+template <class Choice, class Field>
+void RecipeFlags::choice(const char* name, const char* help, const detail::Names<Choice>& names,
+                         Field field) {
+  const auto word = std::make_shared<std::string>();
+  add(command_.add_option(name, *word, help)->check(one_of(names))->type_name(""),
+      [=](TranslatorRecipe& recipe) { field(recipe) = chosen(names, *word); });
+}
+
+template <class Field>
+void RecipeFlags::toggle(const char* names, const char* help, Field field) {
+  const auto on = std::make_shared<bool>();
+  add(command_.add_flag(names, *on, help), [=](TranslatorRecipe& recipe) { field(recipe) = *on; });
+}
+
+void RecipeFlags::add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit) {
+  flags_.push_back({option->group(group_), models_, shapes_model_, std::move(edit)});
+}
+
+RecipeFlags::RecipeFlags(CLI::App& command) : command_(command) {
+  add_training_flags();
+  add_validation_flags();
+  add_model_flags();
+}
+
+void RecipeFlags::add_training_flags() {
+  group_ = "Training";
+  CLI::Option* epochs =
+      number("--epochs", "Passes over the data", 1, largest_count, FIELD(training.epochs));
+  CLI::Option* steps =
+      number("--steps", "Updates of the weights", 1, largest_count, FIELD(training.steps));
+  number("--minutes", "A time budget, turned into a number of steps", 0.001, 1e6,
+         FIELD(training.minutes))
+      ->excludes(epochs, steps);
+  steps->excludes(epochs);
+
+  number("--batch-tokens", "Tokens in a batch", 1, 1 << 20, FIELD(batch_tokens));
+  number("--accumulate", "Batches in a step", 1, largest_size, FIELD(training.accumulate));
+  number("--max-length", "Skip pairs with more tokens on a side", 1, max_line_tokens,
+         FIELD(max_length));
+  number("--rate", "Peak learning rate", 1e-12, 1e12, FIELD(optimizer.rate));
+  number("--warmup", "Steps of rising rate; at most a third of the run", 0, largest_count,
+         FIELD(training.schedule.warmup));
+  choice<Decay>("--decay", "How the rate falls after warm-up",
+                {{"constant", Decay::constant},
+                 {"linear", Decay::linear},
+                 {"cosine", Decay::cosine},
+                 {"inverse-sqrt", Decay::inverse_sqrt}},
+                FIELD(training.schedule.decay));
+  number("--beta1", "AdamW's memory of the gradient", 0, almost_one, FIELD(optimizer.beta1));
+  number("--beta2", "AdamW's memory of its square", 0, almost_one, FIELD(optimizer.beta2));
+  number("--epsilon", "AdamW's epsilon", 1e-30, 1, FIELD(optimizer.epsilon));
+  number("--weight-decay", "AdamW's weight decay", 0, 10, FIELD(optimizer.weight_decay));
+  number("--clip", "Largest gradient norm; 0 does not clip", 0, 1e12, FIELD(training.clip));
+  number("--dropout", "Share of units dropped", 0, almost_one, FIELD(model.dropout));
+  number("--smoothing", "Label smoothing", 0, almost_one, FIELD(loss.smoothing));
+}
+
+void RecipeFlags::add_validation_flags() {
+  group_ = "Validation";
+  number("--hold-out", "Pairs to set aside for validation; 0 does not validate", 0, largest_count,
+         FIELD(held_out))
+      ->excludes("--valid");
+  number("--validate-every", "Steps between validations, instead of epochs", 1, largest_count,
+         FIELD(training.validate_every));
+  choice<Criterion>(
+      "--criterion", "What makes weights the best",
+      {{"loss", Criterion::loss}, {"bleu", Criterion::bleu}, {"chrf", Criterion::chrf}},
+      FIELD(criterion));
+  number("--patience", "Stop after this many validations without a new best", 0, largest_count,
+         FIELD(training.patience));
+  choice<Keep>("--keep", "Which validated weights to save",
+               {{"best", Keep::best}, {"last", Keep::last}}, FIELD(training.keep));
+  number("--average", "Save the mean of this many of them", 1, 100, FIELD(training.average));
+}
+
+void RecipeFlags::add_model_flags() {
+  group_ = "All models";
+  shapes_model_ = true;
+  choice<TokenKind>(
+      "--tokens", "Subwords, words or characters",
+      {{"bpe", TokenKind::bpe}, {"word", TokenKind::word}, {"char", TokenKind::character}},
+      FIELD(tokenizer.kind));
+  number("--vocab-size", "Tokens in the joint vocabulary", 5, 1e6, FIELD(tokenizer.vocab_size));
+  number("--embedding-size", "Width of the embeddings, and of a Transformer", 1, largest_size,
+         FIELD(model.embedding_size));
+  toggle("--tie-embeddings,!--no-tie-embeddings", "One matrix for both languages and the output",
+         FIELD(model.tie_embeddings));
+  number("--encoder-layers", "Depth of the encoder", 1, 1024, FIELD(model.encoder_layers));
+  models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::transformer};
+  number("--decoder-layers", "Depth of the decoder (not for pre-attention)", 1, 1024,
+         FIELD(model.decoder_layers));
+
+  group_ = "Recurrent models";
+  models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::pre_attention};
+  choice("--cell", "The recurrent unit", detail::cell_names(), FIELD(model.cell));
+  number("--hidden-size", "Width of the state; even", 2, largest_size, FIELD(model.hidden_size));
+  shapes_model_ = false;
+  number("--teacher-forcing", "Chance that the decoder is fed the true token", 0, 1,
+         FIELD(loss.teacher_forcing));
+  shapes_model_ = true;
+
+  group_ = "rnn-attention";
+  models_ = {Architecture::rnn_attention};
+  detail::Names<AttentionScore> scores = detail::score_names();
+  std::erase_if(scores, [](const auto& name) { return name.second == AttentionScore::custom; });
+  choice("--score", "How a state and a source position are compared", scores, FIELD(model.score));
+  choice("--merge", "How context and previous token combine", detail::merge_names(),
+         FIELD(model.merge));
+
+  group_ = "transformer";
+  models_ = {Architecture::transformer};
+  number("--heads", "Attention heads", 1, 1024, FIELD(model.heads));
+  number("--feed-forward-size", "Width inside the feed-forward blocks", 1, largest_size,
+         FIELD(model.feed_forward_size));
+  toggle("--pre-norm,!--post-norm", "LayerNorm before each block, or after it",
+         FIELD(model.pre_norm));
+  number("--head-key-size", "Width of a head's queries and keys", 1, largest_size,
+         FIELD(model.head_key_size));
+  number("--head-value-size", "Width of a head's values", 1, largest_size,
+         FIELD(model.head_value_size));
+}
+
+void RecipeFlags::check(Architecture architecture, bool fine_tuning) const {
+  for (const Flag& flag : flags_) {
+    if (flag.option->empty()) continue;
+    if (!flag.models.empty() &&
+        std::count(flag.models.begin(), flag.models.end(), architecture) == 0) {
+      throw CLI::ValidationError(fmt::format("{} does not apply to the {} model",
+                                             flag.option->get_name(), to_string(architecture)));
+    }
+    if (fine_tuning && flag.shapes_model) {
+      throw CLI::ValidationError(
+          fmt::format("{} cannot change the model that --init loads", flag.option->get_name()));
+    }
+  }
+}
+
+void RecipeFlags::apply(TranslatorRecipe& recipe) const {
+  for (const Flag& flag : flags_) {
+    if (!flag.option->empty()) flag.edit(recipe);
+  }
+}
+
+}  // namespace heed::cli

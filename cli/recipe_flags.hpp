@@ -1,0 +1,62 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "training/train_translator.hpp"
+
+namespace heed::cli {
+
+// A check that an option's value is one of `names`, and the choice that a checked name stands for.
+template <class Choice>
+CLI::Validator one_of(const std::vector<std::pair<std::string, Choice>>& names) {
+  std::vector<std::string> words;
+  words.reserve(names.size());
+  for (const auto& name : names) words.push_back(name.first);
+  return CLI::IsMember(words);
+}
+template <class Choice>
+Choice chosen(const std::vector<std::pair<std::string, Choice>>& names, const std::string& word) {
+  const auto is_word = [&](const auto& name) { return name.first == word; };
+  return std::find_if(names.begin(), names.end(), is_word)->second;
+}
+
+// The flags of `heed train` that change a recipe. The defaults follow the corpus, which is read
+// after the flags are, so each flag is kept as an edit to make later.
+class RecipeFlags {
+ public:
+  explicit RecipeFlags(CLI::App& command);
+
+  // A flag that would have no effect on this model is wrong usage.
+  void check(Architecture architecture, bool fine_tuning) const;
+  void apply(TranslatorRecipe& recipe) const;
+
+ private:
+  struct Flag {
+    const CLI::Option* option;
+    std::vector<Architecture> models;  // that it applies to; empty is all
+    bool shapes_model;                 // so a fine-tuned model cannot take it
+    std::function<void(TranslatorRecipe&)> edit;
+  };
+
+  void add_model_flags();
+  void add_training_flags();
+  void add_validation_flags();
+
+  // `field` returns the part of a recipe that the flag sets.
+  template <class Field>
+  CLI::Option* number(const char* name, const char* help, double low, double high, Field field);
+  template <class Choice, class Field>
+  void choice(const char* name, const char* help,
+              const std::vector<std::pair<std::string, Choice>>& names, Field field);
+  template <class Field>
+  void toggle(const char* names, const char* help, Field field);
+  void add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit);
+
+  CLI::App& command_;
+  std::vector<Flag> flags_;
+  // These describe the flags being added.
+  std::string group_;
+  std::vector<Architecture> models_;
+  bool shapes_model_ = false;
+};
+
+}  // namespace heed::cli

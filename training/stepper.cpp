@@ -1,0 +1,81 @@
+#include "training/stepper.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "autograd/modes.hpp"
+#include "autograd/node.hpp"
+#include "optim/clipping.hpp"
+
+namespace heed::detail {
+
+Stepper::Stepper(const Module& model, Optimizer& optimizer, const TrainingTask& task,
+                 const TrainingOptions& options)
+    : model_(model), optimizer_(optimizer), task_(task), options_(options) {
+  if (task.batches < 1 || !task.loss) fail("train: the task needs a loss and at least one batch");
+  for (const Tensor& parameter : model.parameters()) {
+    owned_.insert(Internals::origin(parameter).node.get());
+  }
+  for (const Tensor& parameter : optimizer.parameters()) {
+    if (!owned_.contains(Internals::origin(parameter).node.get())) {
+      fail("train: the optimiser has a tensor of shape {} that the model does not own",
+           parameter.shape());
+    }
+  }
+}
+
+LossTotal Stepper::take(int step, float rate) {
+  model_.zero_grad();
+  const LossTotal total = gather_gradients(step);
+  if (total.count == 0) return total;
+
+  // The gradients are those of a sum. One factor turns them into the mean's and clips them.
+  double scale = 1 / static_cast<double>(total.count);
+  const double norm = scale * gradient_norm(optimizer_.parameters());
+  if (!std::isfinite(norm)) fail("train: the gradient is not finite at step {}", step);
+  if (options_.clip > 0) scale *= clipping_factor(norm, options_.clip);
+
+  optimizer_.set_rate(rate);
+  optimizer_.step(static_cast<float>(scale));
+  return total;
+}
+
+LossTotal Stepper::gather_gradients(int step) {
+  if (epoch_of(step) != epoch_) {
+    epoch_ = epoch_of(step);
+    if (task_.begin_epoch) task_.begin_epoch(epoch_);
+  }
+  const int first = (step - 1) % steps_per_epoch() * options_.accumulate;
+  const int count = std::min(options_.accumulate, task_.batches - first);
+
+  LossTotal total;
+  Random seeds(options_.seed, step);
+  for (int batch = first; batch < first + count; ++batch) {
+    const Training training(seeds.bits());
+    const Loss loss = task_.loss(batch);
+    if (loss.count == 0) continue;
+    const float sum = loss.sum.item();
+    if (!std::isfinite(sum)) {
+      fail("train: the loss is {} at step {}; a lower rate may help",
+           std::isnan(sum) ? "NaN" : "infinite", step);
+    }
+    check_ownership(loss.sum);
+    loss.sum.backward();
+    total += {sum, loss.count};
+  }
+  return total;
+}
+
+// Such a tensor would silently be neither trained nor saved.
+void Stepper::check_ownership(const Tensor& loss) const {
+  for (const Node* leaf : leaves(loss)) {
+    if (!leaf->frozen && !owned_.contains(leaf)) {
+      fail(
+          "train: the loss uses a trainable tensor of shape {} that the model does not own; adopt "
+          "it with parameter() or child(), or freeze it",
+          leaf->outputs[0].shape);
+    }
+  }
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "training/train.hpp"
+
+namespace heed::detail {
+
+// A Loss as plain numbers.
+struct LossTotal {
+  double sum = 0;
+  std::int64_t count = 0;
+
+  double mean() const { return count > 0 ? sum / static_cast<double>(count) : 0; }
+  void operator+=(const LossTotal& other) {
+    sum += other.sum;
+    count += other.count;
+  }
+};
+
+// Takes training steps. A step's batches and dropout depend only on its number, counted from 1.
+class Stepper {
+ public:
+  Stepper(const Module& model, Optimizer& optimizer, const TrainingTask& task,
+          const TrainingOptions& options);
+
+  int steps_per_epoch() const { return (task_.batches - 1) / options_.accumulate + 1; }
+  int epoch_of(int step) const { return (step - 1) / steps_per_epoch() + 1; }
+
+  // Forward, backward and one update at the given rate.
+  LossTotal take(int step, float rate);
+
+ private:
+  LossTotal gather_gradients(int step);
+  void check_ownership(const Tensor& loss) const;
+
+  const Module& model_;
+  Optimizer& optimizer_;
+  const TrainingTask& task_;
+  const TrainingOptions& options_;
+  std::unordered_set<const Node*> owned_;
+  int epoch_ = 0;  // that the task last began
+};
+
+}  // namespace heed::detail

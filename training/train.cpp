@@ -1,0 +1,258 @@
+#include "training/train.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+
+#include "autograd/kernels/update.hpp"
+#include "autograd/modes.hpp"
+#include "training/checkpoint.hpp"
+#include "training/interrupt.hpp"
+#include "training/progress.hpp"
+#include "training/time_budget.hpp"
+
+namespace heed {
+namespace detail {
+namespace {
+
+constexpr double most_seconds_between_checkpoints = 100;
+// Epochs shorter than this share a checkpoint, or a tiny corpus would spend its time saving.
+constexpr double fewest_seconds_between_checkpoints = 1;
+
+// Higher is better. With nothing to judge by, later is better.
+double merit_of(const Validation& validation) {
+  if (validation.valid_score) return *validation.valid_score;
+  return validation.valid_loss ? -*validation.valid_loss : validation.step;
+}
+
+// One call of train().
+class TrainingRun {
+ public:
+  TrainingRun(const Module& model, Optimizer& optimizer, const TrainingTask& task,
+              const TrainingOptions& options)
+      : model_(model),
+        optimizer_(optimizer),
+        task_(task),
+        options_(options),
+        peak_rate_(optimizer.rate()),
+        stepper_(model, optimizer, task, options),
+        progress_(options.progress) {}
+  ~TrainingRun() { optimizer_.set_rate(peak_rate_); }
+
+  TrainingResult run() {
+    std::optional<InterruptWatch> watch;
+    if (options_.catch_interrupt) watch.emplace();
+    begin();
+    const Schedule schedule{std::min(options_.schedule.warmup, state_.planned_steps / 3),
+                            options_.schedule.decay};
+
+    while (state_.step < state_.planned_steps && !out_of_patience()) {
+      const int step = state_.step + 1;
+      const LossTotal loss =
+          stepper_.take(step, peak_rate_ * rate_factor(schedule, step, state_.planned_steps));
+      state_.step = step;
+      state_.seconds = earlier_seconds_ + stopwatch_.seconds();
+      state_.train_loss += loss;
+      progress_.stepped(state_, loss);
+
+      if (validation_is_due()) {
+        validate();
+      } else if (checkpoint_is_due()) {
+        checkpoint();
+      }
+      if (watch && watch->interrupted() && step < state_.planned_steps) {
+        checkpoint();
+        return end(Ending::interrupted);
+      }
+    }
+    return end(state_.step < state_.planned_steps ? Ending::stopped_early : Ending::finished);
+  }
+
+ private:
+  // Starts afresh, or from the folder's checkpoint.
+  void begin() {
+    state_.settings = settings();
+    if (options_.steps > 0) {
+      state_.planned_steps = options_.steps;
+    } else if (options_.minutes > 0) {
+      state_.minutes = options_.minutes;
+    } else if (options_.epochs <= INT_MAX / stepper_.steps_per_epoch()) {
+      state_.planned_steps = options_.epochs * stepper_.steps_per_epoch();
+    } else {
+      fail("train: {} epochs are more than {} steps", options_.epochs, INT_MAX);
+    }
+
+    if (!options_.folder.empty()) {
+      std::error_code error;
+      std::filesystem::create_directories(options_.folder, error);
+      if (error) fail("cannot create {}: {}", options_.folder.string(), error.message());
+      if (is_present(options_.folder / checkpoint_file)) {
+        state_ = load_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
+        earlier_seconds_ = state_.seconds;
+        progress_.line(fmt::format("resumed at step {}", state_.step));
+      }
+      write_log(options_.folder / log_file, state_);  // a read-only folder fails now, not later
+    }
+    if (state_.planned_steps == 0) {
+      state_.planned_steps = steps_within_budget(model_, optimizer_, task_, options_);
+      progress_.line(
+          fmt::format("{:g} minutes allow {} steps", state_.minutes, state_.planned_steps));
+    }
+  }
+
+  Metadata settings() const {
+    Metadata all = task_.identity;
+    const auto add = [&](const char* name, const auto& value) {
+      all[name] = fmt::format("{}", value);
+    };
+    add("optimizer", optimizer_.settings());
+    add("rate", peak_rate_);
+    add("steps per epoch", stepper_.steps_per_epoch());
+    add("accumulate", options_.accumulate);
+    add("clip", options_.clip);
+    add("warmup", options_.schedule.warmup);
+    add("decay", static_cast<int>(options_.schedule.decay));
+    add("seed", options_.seed);
+    add("validation gap", options_.validation_gap);
+    add("validate every", options_.validate_every);
+    add("validation measure", task_.valid_score ? "score" : task_.valid_loss ? "loss" : "none");
+    add("patience", options_.patience);
+    add("keep", options_.keep == Keep::best ? "best" : "last");
+    add("average", options_.average);
+    return all;
+  }
+
+  bool epoch_is_over() const { return state_.step % stepper_.steps_per_epoch() == 0; }
+
+  // This never looks at the clock, because validation decides which weights are kept.
+  bool validation_is_due() const {
+    if (state_.step == state_.planned_steps) return true;
+    if (options_.validate_every > 0) return state_.step % options_.validate_every == 0;
+    const int previous = state_.history.empty() ? 0 : state_.history.back().step;
+    return epoch_is_over() && state_.step - previous >= options_.validation_gap;
+  }
+
+  bool checkpoint_is_due() const {
+    return since_checkpoint_.seconds() >= (epoch_is_over() ? fewest_seconds_between_checkpoints
+                                                           : most_seconds_between_checkpoints);
+  }
+
+  bool out_of_patience() const {
+    return options_.patience > 0 && validations_since_best() >= options_.patience;
+  }
+
+  std::ptrdiff_t validations_since_best() const {
+    const auto best = std::max_element(
+        state_.history.begin(), state_.history.end(),
+        [](const Validation& a, const Validation& b) { return merit_of(a) < merit_of(b); });
+    return state_.history.end() - best - 1;
+  }
+
+  std::optional<double> measure(const std::function<double()>& function, const char* what) const {
+    if (!function) return {};
+    const Inference inference;
+    const double value = function();
+    if (!std::isfinite(value)) {
+      fail("train: the validation {} is not finite at step {}", what, state_.step);
+    }
+    return value;
+  }
+
+  void validate() {
+    Validation validation{.step = state_.step,
+                          .epoch = stepper_.epoch_of(state_.step),
+                          .train_loss = std::exchange(state_.train_loss, {}).mean(),
+                          .valid_loss = measure(task_.valid_loss, "loss"),
+                          .valid_score = measure(task_.valid_score, "score")};
+    validation.seconds = state_.seconds = earlier_seconds_ + stopwatch_.seconds();
+    state_.history.push_back(validation);
+    keep_if_among_best(state_.kept, options_.average, model_, state_.step,
+                       options_.keep == Keep::best ? merit_of(validation) : state_.step);
+
+    // The checkpoint comes first, so that a folder with a saved model can always be resumed.
+    checkpoint();
+    if (!options_.folder.empty()) write_log(options_.folder / log_file, state_);
+    if (task_.save && state_.kept.front().step == state_.step) task_.save();
+    const bool judged = validation.valid_loss || validation.valid_score;
+    progress_.validated(state_, judged && validations_since_best() == 0);
+  }
+
+  void checkpoint() {
+    for (const auto& [name, weight] : model_.named_parameters()) {
+      if (!std::isfinite(sum_of_squares(weight.data(), weight.numel()))) {
+        fail("train: {} is not finite after step {}; a lower rate may help", name, state_.step);
+      }
+    }
+    if (!options_.folder.empty()) {
+      save_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
+    }
+    since_checkpoint_ = {};
+  }
+
+  TrainingResult end(Ending ending) {
+    TrainingResult result{ending, state_.step, state_.planned_steps, state_.seconds,
+                          state_.history};
+    if (state_.kept.empty()) {
+      result.kept_steps = {state_.step};  // interrupted before the first validation
+    } else {
+      load_average(model_, state_.kept);
+      for (const Snapshot& snapshot : state_.kept) result.kept_steps.push_back(snapshot.step);
+      std::sort(result.kept_steps.begin(), result.kept_steps.end());
+    }
+    model_.zero_grad();
+    if (task_.save) task_.save();
+    if (ending == Ending::stopped_early) {
+      progress_.line(
+          fmt::format("stopped early: no new best in {} validations", options_.patience));
+    }
+    return result;
+  }
+
+  const Module& model_;
+  Optimizer& optimizer_;
+  const TrainingTask& task_;
+  const TrainingOptions& options_;
+  const float peak_rate_;
+  Stepper stepper_;
+  Progress progress_;
+  RunState state_;
+  double earlier_seconds_ = 0;  // before the resume
+  Stopwatch stopwatch_, since_checkpoint_;
+};
+
+}  // namespace
+
+void check_options(const TrainingOptions& options) {
+  const auto at_least = [](int least, int value, const char* what) {
+    if (value < least) fail("train: {} must be at least {}, got {}", what, least, value);
+  };
+  at_least(1, options.epochs, "epochs");
+  at_least(0, options.steps, "steps");
+  at_least(1, options.accumulate, "accumulate");
+  at_least(0, options.schedule.warmup, "warmup");
+  at_least(0, options.validation_gap, "validation_gap");
+  at_least(0, options.validate_every, "validate_every");
+  at_least(0, options.patience, "patience");
+  at_least(1, options.average, "average");
+  check_not_negative(options.minutes, "train", "minutes");
+  check_not_negative(options.clip, "train", "clip");
+  if (options.folder.empty()) {
+    if (options.resume) fail("train: resuming needs a folder");
+  } else if (!options.resume && is_present(options.folder / checkpoint_file)) {
+    fail("{} already holds a run; continue it with --resume, or choose another folder",
+         options.folder.string());
+  }
+}
+
+}  // namespace detail
+
+TrainingResult train(const Module& model, Optimizer& optimizer, const TrainingTask& task,
+                     const TrainingOptions& options) {
+  detail::check_options(options);
+  if (options.patience > 0 && !task.valid_loss && !task.valid_score) {
+    detail::fail("train: patience needs a validation loss or score");
+  }
+  return detail::TrainingRun(model, optimizer, task, options).run();
+}
+
+}  // namespace heed

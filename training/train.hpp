@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "nn/losses.hpp"
+#include "nn/safetensors.hpp"
+#include "optim/optimizer.hpp"
+#include "optim/schedule.hpp"
+
+namespace heed {
+
+// What to learn. Only `batches` and `loss` are required.
+struct TrainingTask {
+  int batches = 0;  // in one epoch
+  // The loss of one batch, numbered from 0. It is called in a Training scope.
+  std::function<Loss(int batch)> loss = {};
+  // Shuffles the data. For a run to repeat and resume, the order must depend only on `epoch`.
+  std::function<void(int epoch)> begin_epoch = {};
+
+  // Validation, in an Inference scope: a mean loss, and a score such as BLEU for which higher is
+  // better. If there is a score, it decides which weights are best; otherwise the loss does.
+  std::function<double()> valid_loss = {};
+  std::function<double()> valid_score = {};
+
+  // Called when the model holds weights worth keeping: the best so far, and the final ones.
+  std::function<void()> save = {};
+  // Whatever else a resumed run must share with the first, such as {"data", its checksum}.
+  Metadata identity = {};
+  // Work outside train() that counts against a budget in minutes.
+  double other_seconds = 0;
+};
+
+enum class Keep { best, last };
+
+struct TrainingOptions {
+  // The run's length: `steps` if it is set, or else `minutes` if it is, or else `epochs`.
+  int epochs = 1;
+  int steps = 0;
+  double minutes = 0;  // turned into steps by timing a few
+
+  int accumulate = 1;      // batches in one step, weighted by their counts
+  float clip = 0;          // the largest norm of the mean gradient; 0 does not clip
+  Schedule schedule = {};  // scales the optimiser's rate; warm-up takes at most a third of the run
+  std::uint64_t seed = 1;  // of dropout
+
+  // Validation follows the last step, and each epoch that ends at least `validation_gap` steps
+  // after the previous one. Setting `validate_every` validates every so many steps instead.
+  int validation_gap = 0;
+  int validate_every = 0;
+  int patience = 0;  // stop after this many validations without a new best; 0 never stops
+  // The model ends with the mean of the `average` best or last validated weights.
+  Keep keep = Keep::best;
+  int average = 1;
+
+  std::filesystem::path folder = {};  // for checkpoint.safetensors and log.jsonl; empty writes none
+  bool resume = false;                // continue the folder's run, if it has one
+  bool progress = false;              // report on standard error
+  bool catch_interrupt = false;       // Ctrl-C saves a checkpoint and returns
+};
+
+// One line of the log.
+struct Validation {
+  int step = 0;
+  int epoch = 0;          // from 1
+  double seconds = 0;     // since the run began, without the time that it was stopped
+  double train_loss = 0;  // the mean since the previous validation
+  std::optional<double> valid_loss = {};
+  std::optional<double> valid_score = {};
+};
+
+enum class Ending { finished, stopped_early, interrupted };
+
+struct TrainingResult {
+  Ending ending = Ending::finished;
+  int steps = 0;          // taken, including those before a resume
+  int planned_steps = 0;  // the schedule's length
+  double seconds = 0;
+  std::vector<Validation> history = {};
+  std::vector<int> kept_steps = {};  // the model holds the mean of its weights after these steps
+};
+
+// Trains any model. With the same options, machine and thread count, a run gives the same bits,
+// whether or not it is stopped and resumed. A loss or gradient that is not finite is an error that
+// leaves the last checkpoint as it was.
+TrainingResult train(const Module& model, Optimizer& optimizer, const TrainingTask& task,
+                     const TrainingOptions& options = {});
+
+namespace detail {
+// Fails for a value out of range, and for a folder whose checkpoint would be overwritten.
+void check_options(const TrainingOptions& options);
+}  // namespace detail
+
+}  // namespace heed

@@ -1,0 +1,195 @@
+#include "training/train_translator.hpp"
+
+#include <sstream>
+
+#include "datasets/metrics/bleu.hpp"
+#include "datasets/metrics/chrf.hpp"
+#include "models/model_folder.hpp"
+#include "training/progress.hpp"
+#include "training/translation_data.hpp"
+
+namespace heed {
+namespace detail {
+namespace {
+
+constexpr const char* held_out_file = "valid.tsv";
+
+void check_recipe(const TranslatorRecipe& recipe) {
+  const char* user = "train_translator";
+  if (recipe.max_length < 1 || recipe.max_length > max_line_tokens) {
+    fail("{}: max_length must be 1 to {}, got {}", user, max_line_tokens, recipe.max_length);
+  }
+  positive(recipe.batch_tokens, user, "batch_tokens");
+  check_not_negative(recipe.held_out, user, "held_out");
+  check_options(recipe.training);
+
+  const std::filesystem::path& folder = recipe.training.folder;
+  if (folder.empty() || is_present(folder / checkpoint_file)) return;
+  if (is_present(folder / weights_file) || is_present(folder / config_file)) {
+    fail("{} already holds a model, which is never overwritten; choose another folder",
+         folder.string());
+  }
+}
+
+// Saves the held-out pairs. A user's own file of that name is never replaced.
+void save_held_out(const std::filesystem::path& folder, const std::vector<TextPair>& pairs) {
+  const std::filesystem::path path = folder / held_out_file;
+  if (is_present(folder / checkpoint_file)) return;  // the resumed run has saved them
+  if (is_present(path) && read_corpus({path}).pairs != pairs) {
+    fail("{} already exists and holds other pairs; remove it or choose another folder",
+         path.string());
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail("cannot create {}: {}", folder.string(), error.message());
+  write_tsv(path, pairs);
+}
+
+void describe_corpus(const Corpus& corpus, Progress& progress) {
+  int skipped = 0;
+  std::string reasons;
+  for (const auto& [reason, count] : corpus.skipped) {
+    skipped += count;
+    reasons += fmt::format("{} {} {}", reasons.empty() ? ":" : ",", count, reason);
+  }
+  progress.line(fmt::format("read {} pairs, skipped {}{}", corpus.pairs.size(), skipped, reasons));
+  if (corpus.pairs.empty()) return;
+  progress.line(fmt::format("example: {}  ->  {}", corpus.pairs[0].source, corpus.pairs[0].target));
+}
+
+Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer) {
+  ModelConfig config = recipe.model;
+  config.vocab = tokenizer.size();
+  if (recipe.attention) config.score = AttentionScore::custom;
+  const Scoped<Random> seeded(default_random(), Random(recipe.training.seed));
+  Translator translator(config, tokenizer, recipe.attention);
+  if (!recipe.init.empty()) load_weights(translator.model(), recipe.init / weights_file);
+  return translator;
+}
+
+Metadata identity_of(const Translator& translator, const TranslationData& data,
+                     const TranslatorRecipe& recipe) {
+  std::string first_weights;
+  if (!recipe.init.empty()) {
+    for (const Tensor& weight : translator.model().parameters()) {
+      first_weights += checksum_of(
+          {reinterpret_cast<const char*>(weight.data()), sizeof(float) * weight.numel()});
+    }
+  }
+  std::string config, word;  // on one line
+  for (std::istringstream json(config_to_json(translator.config())); json >> word;) config += word;
+
+  return {{"data", checksum_of(data.train)},
+          {"data for validation", checksum_of(data.valid)},
+          {"tokenizer", checksum_of(data.tokenizer.serialize())},
+          {"model", config},
+          {"init", recipe.init.empty() ? "none" : checksum_of(first_weights)},
+          {"batch tokens", std::to_string(recipe.batch_tokens)},
+          {"criterion", std::to_string(static_cast<int>(recipe.criterion))},
+          {"smoothing", fmt::format("{}", recipe.loss.smoothing)},
+          {"teacher forcing", fmt::format("{}", recipe.loss.teacher_forcing)}};
+}
+
+// Per token and without smoothing, so its exponential is the perplexity.
+double mean_loss(const Seq2Seq& model, const std::vector<TokenPair>& pairs, int batch_tokens) {
+  Random order(0);
+  LossTotal total;
+  for (const std::vector<int>& indices : plan_batches(pairs, batch_tokens, order)) {
+    const Batch batch = make_batch(pairs, indices);
+    const Loss loss = model.loss(batch.source, batch.target);
+    total += {loss.sum.item(), loss.count};
+  }
+  return total.mean();
+}
+
+struct GreedyScores {
+  double bleu, chrf;
+};
+
+GreedyScores greedy_scores(const Translator& translator, const std::vector<TextPair>& pairs) {
+  std::vector<std::string> sources, references, hypotheses;
+  for (const TextPair& pair : pairs) {
+    sources.push_back(pair.source);
+    references.push_back(pair.target);
+  }
+  for (const Translation& result : translator.translate(sources, {.beam = 1})) {
+    hypotheses.push_back(result.text);
+  }
+  return {corpus_bleu(hypotheses, {references}).score, corpus_chrf(hypotheses, {references}).score};
+}
+
+TrainingTask translation_task(const Translator& translator, const TranslationData& data,
+                              const TranslatorRecipe& recipe) {
+  const auto plan = std::make_shared<std::vector<std::vector<int>>>();  // of the current epoch
+  TrainingTask task;
+  task.begin_epoch = [&, plan](int epoch) {
+    Random order(~recipe.training.seed, epoch);  // the seed itself drives dropout
+    *plan = plan_batches(data.train, recipe.batch_tokens, order);
+  };
+  task.begin_epoch(1);
+  task.batches = static_cast<int>(plan->size());
+  task.loss = [&, plan](int index) {
+    const Batch batch = make_batch(data.train, (*plan)[index]);
+    return translator.model().loss(batch.source, batch.target, recipe.loss);
+  };
+
+  if (!data.valid.empty()) {
+    task.valid_loss = [&] {
+      return mean_loss(translator.model(), data.valid, recipe.batch_tokens);
+    };
+  }
+  if (!data.valid.empty() && recipe.criterion != Criterion::loss) {
+    task.valid_score = [&] {
+      const GreedyScores scores = greedy_scores(translator, data.valid_text);
+      return recipe.criterion == Criterion::bleu ? scores.bleu : scores.chrf;
+    };
+  }
+  if (!recipe.training.folder.empty()) task.save = [&] { translator.save(recipe.training.folder); };
+  task.identity = identity_of(translator, data, recipe);
+  return task;
+}
+
+}  // namespace
+}  // namespace detail
+
+TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe& recipe) {
+  const detail::Stopwatch preparing;
+  detail::check_recipe(recipe);
+  detail::Progress progress(recipe.training.progress);
+  detail::describe_corpus(corpus, progress);
+
+  const detail::TranslationData data = detail::prepare_translation_data(corpus, recipe);
+  if (data.too_long > 0) {
+    progress.line(
+        fmt::format("skipped {} pairs longer than {} tokens", data.too_long, recipe.max_length));
+  }
+  TrainedTranslator result{.translator = detail::starting_translator(recipe, data.tokenizer),
+                           .train_pairs = static_cast<int>(data.train.size()),
+                           .valid_pairs = static_cast<int>(data.valid.size()),
+                           .too_long = data.too_long};
+  const Seq2Seq& model = result.translator.model();
+  AdamW optimizer(model.parameters(), recipe.optimizer);
+
+  const bool held_out = recipe.valid.empty() && !data.valid.empty();
+  if (held_out && !recipe.training.folder.empty()) {
+    detail::save_held_out(recipe.training.folder, data.valid_text);
+  }
+  progress.line(fmt::format("training on {} pairs, validating on {}{}", result.train_pairs,
+                            result.valid_pairs, held_out ? " held out" : ""));
+  progress.line(fmt::format("{} with {} parameters and a vocabulary of {}",
+                            to_string(recipe.model.architecture), model.parameter_count(),
+                            data.tokenizer.size()));
+
+  TrainingTask task = detail::translation_task(result.translator, data, recipe);
+  task.other_seconds = preparing.seconds();
+  result.training = train(model, optimizer, task, recipe.training);
+
+  if (result.training.ending != Ending::interrupted && !data.valid.empty()) {
+    const detail::GreedyScores scores = detail::greedy_scores(result.translator, data.valid_text);
+    result.bleu = scores.bleu;
+    result.chrf = scores.chrf;
+  }
+  return result;
+}
+
+}  // namespace heed

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "datasets/corpus.hpp"
+#include "models/translator.hpp"
+#include "optim/adam.hpp"
+#include "training/train.hpp"
+
+// All that `heed train` does, in one call:
+//
+//   const Corpus corpus = read_corpus({"train.en", "train.de"});
+//   TranslatorRecipe recipe = translator_defaults(Architecture::transformer, corpus);
+//   recipe.training.folder = "model";
+//   const Translator translator = train_translator(corpus, recipe).translator;
+
+namespace heed {
+
+// What decides which weights are best, and when to stop early. BLEU and chrF decode greedily.
+enum class Criterion { loss, bleu, chrf };
+
+struct TranslatorRecipe {
+  ModelConfig model = {};           // its vocab is set from the tokenizer
+  AttentionFactory attention = {};  // your own; it implies AttentionScore::custom
+  TokenizerOptions tokenizer = {};
+  // A model folder to fine-tune. Its tokenizer and weights are used, and `model` must fit them.
+  std::filesystem::path init = {};
+
+  // Validation pairs. If there are none, `held_out` pairs are set aside and saved as valid.tsv.
+  std::vector<TextPair> valid = {};
+  int held_out = 0;
+  Criterion criterion = Criterion::loss;
+
+  int max_length = 256;     // in tokens; a pair with a longer side is skipped and counted
+  int batch_tokens = 1024;  // on a batch's longer side, padding included
+  Seq2SeqLossOptions loss = {};
+  AdamOptions optimizer = {};  // for AdamW
+  // Its seed also decides the first weights and the data's order, and its folder gets the model.
+  TrainingOptions training = {};
+};
+
+// A good recipe for a corpus of this size.
+TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus);
+// The same for training the model in `folder` further.
+TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus);
+
+struct TrainedTranslator {
+  Translator translator;
+  TrainingResult training = {};
+  int train_pairs = 0;
+  int valid_pairs = 0;
+  int too_long = 0;  // pairs skipped, of both kinds
+  // On the validation pairs, by greedy decoding. Unset if there are none, or after Ctrl-C.
+  std::optional<double> bleu = {};
+  std::optional<double> chrf = {};
+};
+
+// A folder that already holds a model is an error, unless the run that made it is being resumed.
+TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe& recipe);
+
+}  // namespace heed

@@ -1,0 +1,70 @@
+#include "training/translation_data.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+
+#include "models/model_folder.hpp"
+
+namespace heed::detail {
+namespace {
+
+Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
+  if (!recipe.init.empty()) return read_model_tokenizer(recipe.init);
+  std::vector<std::string> texts;
+  for (const TextPair& pair : pairs) {
+    texts.push_back(pair.source);
+    texts.push_back(pair.target);
+  }
+  return Tokenizer::train(texts, recipe.tokenizer);
+}
+
+}  // namespace
+
+TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorRecipe& recipe) {
+  if (corpus.pairs.empty()) fail("train_translator: the corpus has no pairs");
+  // The split ignores the run's seed, so that runs with different seeds can be compared.
+  const CorpusSplit split = recipe.valid.empty() && recipe.held_out > 0
+                                ? hold_out(corpus.pairs, recipe.held_out, 1)
+                                : CorpusSplit{corpus.pairs, recipe.valid};
+
+  TranslationData data{tokenizer_for(split.train, recipe)};
+  const auto add = [&](const TextPair& text, std::vector<TokenPair>& pairs) {
+    TokenPair pair{data.tokenizer.encode(text.source), data.tokenizer.encode(text.target)};
+    if (std::max(std::ssize(pair.source), std::ssize(pair.target)) > recipe.max_length) {
+      ++data.too_long;
+      return false;
+    }
+    pairs.push_back(std::move(pair));
+    return true;
+  };
+  for (const TextPair& pair : split.train) add(pair, data.train);
+  for (const TextPair& pair : split.held_out) {
+    if (add(pair, data.valid)) data.valid_text.push_back(pair);
+  }
+
+  if (data.train.empty() || (data.valid.empty() && !recipe.valid.empty())) {
+    fail("every {} pair is longer than {} tokens; raise --max-length",
+         data.train.empty() ? "training" : "validation", recipe.max_length);
+  }
+  return data;
+}
+
+std::string checksum_of(const std::vector<TokenPair>& pairs) {
+  std::vector<int> ids;
+  for (const TokenPair& pair : pairs) {
+    for (const std::vector<int>* side : {&pair.source, &pair.target}) {
+      ids.insert(ids.end(), side->begin(), side->end());
+      ids.push_back(end_token);
+    }
+  }
+  const std::string_view bytes(reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(int));
+  return fmt::format("{} pairs with {}", pairs.size(), checksum_of(bytes));
+}
+
+std::string checksum_of(std::string_view bytes) {
+  return fmt::format("checksum {:08x}",
+                     crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+}  // namespace heed::detail

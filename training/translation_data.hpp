@@ -1,0 +1,23 @@
+#pragma once
+
+#include "datasets/batching.hpp"
+#include "training/train_translator.hpp"
+
+namespace heed::detail {
+
+// A corpus made ready for training: split, tokenized, and without its over-long pairs.
+struct TranslationData {
+  Tokenizer tokenizer;
+  std::vector<TokenPair> train = {};
+  std::vector<TokenPair> valid = {};
+  std::vector<TextPair> valid_text = {};  // the same pairs as `valid`
+  int too_long = 0;
+};
+
+TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorRecipe& recipe);
+
+// Checksums, by which a resumed run knows that it has the same data.
+std::string checksum_of(const std::vector<TokenPair>& pairs);
+std::string checksum_of(std::string_view bytes);
+
+}  // namespace heed::detail

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/model_folder.hpp"
+#include "training/train_translator.hpp"
+
+namespace heed {
+namespace {
+
+// `value` at 29,000 pairs, following the corpus's size to the given power, within limits.
+double scaled_to_corpus(const Corpus& corpus, double value, double power, double low, double high) {
+  const double size = std::max(static_cast<double>(corpus.pairs.size()), 1.0) / 29000;
+  return std::clamp(value * std::pow(size, power), low, high);
+}
+
+int nearest_multiple(double value, int unit) {
+  return static_cast<int>(std::lround(value / unit)) * unit;
+}
+
+}  // namespace
+
+// A smaller corpus gets a smaller vocabulary, so that each token is still seen often; smaller
+// batches and more epochs, so that there are still enough steps; and more dropout.
+TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus) {
+  const auto scaled = [&](double value, double power, double low, double high) {
+    return scaled_to_corpus(corpus, value, power, low, high);
+  };
+  const auto percent = [](double value) { return static_cast<float>(std::round(value)) / 100; };
+  const int pairs = static_cast<int>(corpus.pairs.size());
+
+  TranslatorRecipe recipe;
+  ModelConfig& model = recipe.model;
+  TrainingOptions& training = recipe.training;
+  model.architecture = architecture;
+  model.embedding_size = 128;
+  recipe.tokenizer.vocab_size = nearest_multiple(scaled(8000, 0.6, 600, 8000), 100);
+  recipe.batch_tokens = nearest_multiple(scaled(1024, 0.5, 256, 2048), 64);
+  recipe.loss.smoothing = 0.1F;
+  recipe.optimizer.beta2 = 0.98F;
+  training.clip = 1;
+  training.schedule.decay = Decay::linear;
+
+  if (architecture == Architecture::transformer) {
+    model.encoder_layers = model.decoder_layers = pairs < 4000 ? 2 : 4;
+    model.heads = 4;
+    model.feed_forward_size = 256;
+    model.dropout = percent(scaled(15, -0.25, 10, 25));
+    recipe.optimizer.rate = 2e-3F;
+    training.schedule.warmup = 800;
+    training.epochs = nearest_multiple(scaled(20, -0.4, 6, 150), 1);
+  } else {
+    model.cell = architecture == Architecture::pre_attention ? CellType::lstm : CellType::gru;
+    model.hidden_size = 256;
+    model.dropout = percent(scaled(20, -0.25, 10, 30));
+    recipe.optimizer.rate = 3e-3F;
+    training.schedule.warmup = 200;
+    training.epochs = nearest_multiple(scaled(10, -0.4, 4, 100), 1);
+  }
+
+  recipe.held_out = std::clamp(pairs / 20, 1, 1000);
+  training.validation_gap = 100;
+  // A few validation pairs are too noisy a judge: they would prefer a model that knows nothing yet.
+  training.keep = pairs < 2000 ? Keep::last : Keep::best;
+  return recipe;
+}
+
+TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus) {
+  const ModelConfig model = detail::read_model_config(folder);
+  TranslatorRecipe recipe = translator_defaults(model.architecture, corpus);
+  recipe.model = model;
+  recipe.init = folder;
+  recipe.optimizer.rate /= 4;  // gentler, to keep what the model knows
+  recipe.training.epochs = std::max(recipe.training.epochs / 4, 2);
+  return recipe;
+}
+
+}  // namespace heed
