@@ -106,6 +106,11 @@ void RecipeFlags::add_validation_flags() {
       FIELD(criterion));
   number("--patience", "Stop after this many validations without a new best", 0, largest_count,
          FIELD(training.patience));
+  // Whoever says how to judge wants the best weights, unless --keep says otherwise.
+  for (const char* name : {"--criterion", "--patience"}) {
+    add(command_.get_option(name),
+        [](TranslatorRecipe& recipe) { recipe.training.keep = Keep::best; });
+  }
   choice<Keep>("--keep", "Which validated weights to save",
                {{"best", Keep::best}, {"last", Keep::last}}, FIELD(training.keep));
   number("--average", "Save the mean of this many of them", 1, 100, FIELD(training.average));

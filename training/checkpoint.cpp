@@ -138,11 +138,4 @@ void write_log(const std::filesystem::path& path, const RunState& state) {
   write_atomically(path, text);
 }
 
-bool is_present(const std::filesystem::path& path) {
-  std::error_code error;
-  const bool present = std::filesystem::exists(path, error);
-  if (error) fail("cannot read {}: {}", path.string(), error.message());
-  return present;
-}
-
 }  // namespace heed::detail

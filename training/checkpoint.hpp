@@ -5,9 +5,6 @@
 
 namespace heed::detail {
 
-inline constexpr const char* checkpoint_file = "checkpoint.safetensors";
-inline constexpr const char* log_file = "log.jsonl";
-
 // All that a run carries from step to step, apart from the weights and the optimiser's state.
 // Data order, dropout and the rate are functions of `step`, so they need no saving.
 struct RunState {
@@ -33,8 +30,5 @@ RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
 
 // One line of JSON for each validation.
 void write_log(const std::filesystem::path& path, const RunState& state);
-
-// Whether `path` exists. Not being allowed to look is an error.
-bool is_present(const std::filesystem::path& path);
 
 }  // namespace heed::detail

@@ -9,6 +9,7 @@
 #include "training/checkpoint.hpp"
 #include "training/interrupt.hpp"
 #include "training/progress.hpp"
+#include "training/run_folder.hpp"
 #include "training/time_budget.hpp"
 
 namespace heed {
@@ -83,10 +84,9 @@ class TrainingRun {
     }
 
     if (!options_.folder.empty()) {
-      std::error_code error;
-      std::filesystem::create_directories(options_.folder, error);
-      if (error) fail("cannot create {}: {}", options_.folder.string(), error.message());
-      if (is_present(options_.folder / checkpoint_file)) {
+      create_folder(options_.folder);
+      lock_.emplace(options_.folder);
+      if (options_.resume && is_present(options_.folder / checkpoint_file)) {
         state_ = load_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
         earlier_seconds_ = state_.seconds;
         progress_.line(fmt::format("resumed at step {}", state_.step));
@@ -215,6 +215,7 @@ class TrainingRun {
   const float peak_rate_;
   Stepper stepper_;
   Progress progress_;
+  std::optional<FolderLock> lock_;
   RunState state_;
   double earlier_seconds_ = 0;  // before the resume
   Stopwatch stopwatch_, since_checkpoint_;

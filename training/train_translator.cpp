@@ -6,6 +6,7 @@
 #include "datasets/metrics/chrf.hpp"
 #include "models/model_folder.hpp"
 #include "training/progress.hpp"
+#include "training/run_folder.hpp"
 #include "training/translation_data.hpp"
 
 namespace heed {
@@ -39,9 +40,7 @@ void save_held_out(const std::filesystem::path& folder, const std::vector<TextPa
     fail("{} already exists and holds other pairs; remove it or choose another folder",
          path.string());
   }
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail("cannot create {}: {}", folder.string(), error.message());
+  create_folder(folder);
   write_tsv(path, pairs);
 }
 
@@ -138,7 +137,7 @@ TrainingTask translation_task(const Translator& translator, const TranslationDat
       return mean_loss(translator.model(), data.valid, recipe.batch_tokens);
     };
   }
-  if (!data.valid.empty() && recipe.criterion != Criterion::loss) {
+  if (recipe.criterion != Criterion::loss) {
     task.valid_score = [&] {
       const GreedyScores scores = greedy_scores(translator, data.valid_text);
       return recipe.criterion == Criterion::bleu ? scores.bleu : scores.chrf;
@@ -159,6 +158,9 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   detail::describe_corpus(corpus, progress);
 
   const detail::TranslationData data = detail::prepare_translation_data(corpus, recipe);
+  if (data.valid.empty() && recipe.criterion != Criterion::loss) {
+    detail::fail("train_translator: judging by BLEU or chrF needs validation pairs");
+  }
   if (data.too_long > 0) {
     progress.line(
         fmt::format("skipped {} pairs longer than {} tokens", data.too_long, recipe.max_length));

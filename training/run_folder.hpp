@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+
+namespace heed::detail {
+
+inline constexpr const char* checkpoint_file = "checkpoint.safetensors";
+inline constexpr const char* log_file = "log.jsonl";
+
+// Whether `path` exists. Not being allowed to look is an error.
+bool is_present(const std::filesystem::path& path);
+void create_folder(const std::filesystem::path& folder);  // with its parents, if need be
+
+// Keeps two runs from writing to one folder. The system lifts the lock however the process ends.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  ~FolderLock();
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+ private:
+  int handle_;
+};
+
+}  // namespace heed::detail
