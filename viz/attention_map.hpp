@@ -24,7 +24,7 @@ struct TerminalOptions {
 std::string to_terminal(const AttentionMap& map, const TerminalOptions& options = {});
 // One picture, with the maps below each other.
 std::string to_svg(const std::vector<AttentionMap>& maps);
-// [{"title": "...", "queries": [...], "keys": [...], "weights": [[...], ...]}, ...]
-std::string to_json(const std::vector<AttentionMap>& maps);
+// {"title": "...", "queries": [...], "keys": [...], "weights": [[...], ...]}, to six decimals.
+std::string to_json(const AttentionMap& map);
 
 }  // namespace heed

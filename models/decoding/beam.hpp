@@ -19,7 +19,6 @@ std::vector<std::vector<Hypothesis>> beam_search(const Seq2Seq& model, const Ids
 
 namespace detail {
 void check_options(const BeamOptions& options);
-double length_penalised(const Hypothesis& hypothesis, float length_penalty);
 }  // namespace detail
 
 }  // namespace heed

@@ -31,4 +31,8 @@ struct SearchLimits {
   std::vector<int> blank_tokens = {};
 };
 
+namespace detail {
+void check_limits(const SearchLimits& limits);
+}  // namespace detail
+
 }  // namespace heed

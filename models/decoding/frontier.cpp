@@ -1,0 +1,186 @@
+#include "models/decoding/frontier.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "autograd/kernels/parallel.hpp"
+#include "autograd/kernels/rows.hpp"
+#include "autograd/ops/index.hpp"
+#include "datasets/special_tokens.hpp"
+
+namespace heed::detail {
+namespace {
+
+// Whether taking `rows` of `count` rows would change nothing.
+bool takes_all_in_order(const std::vector<int>& rows, int count) {
+  int expected = 0;
+  for (int row : rows) {
+    if (row != expected++) return false;
+  }
+  return expected == count;
+}
+
+template <class Rows>
+Rows take_rows(const Rows& x, const Ids& rows) {
+  return x.defined() ? index_select(x, 0, rows) : x;
+}
+
+}  // namespace
+
+void check_limits(const SearchLimits& limits) {
+  if (limits.min_length < 1 || limits.min_length > max_target_length) {
+    fail("min_length must be from 1 to {}, got {}", max_target_length, limits.min_length);
+  }
+  // A result with text takes two steps.
+  const int least = std::max(limits.min_length, limits.blank_tokens.empty() ? 1 : 2);
+  if (limits.max_length != 0 &&
+      (limits.max_length < least || limits.max_length > max_target_length)) {
+    fail("max_length must be from {} to {}, got {}", least, max_target_length, limits.max_length);
+  }
+}
+
+Frontier::Frontier(const Seq2Seq& model, const Ids& source, const SearchLimits& limits, int copies)
+    : model_(model), limits_(limits) {
+  check_limits(limits);
+  if (source.rank() != 2) fail("search: the source must be [batch, time], got {}", source.shape());
+  std::sort(limits_.blank_tokens.begin(), limits_.blank_tokens.end());
+  sources_ = source.size(0);
+  if (sources_ == 0) return;
+
+  const int time = source.size(1);
+  std::vector<int> parent_rows;
+  for (int b = 0; b < sources_; ++b) {
+    const int* row = source.data() + b * time;
+    const int length = time - static_cast<int>(std::count(row, row + time, pad_token));
+    const int usual = std::clamp(2 * length + 10, limits.min_length, max_target_length);
+    max_lengths_.push_back(limits.max_length > 0 ? limits.max_length : usual);
+    prefixes_.insert(prefixes_.end(), copies,
+                     {.source = b, .lacks_text = !limits.blank_tokens.empty()});
+    parent_rows.insert(parent_rows.end(), copies, b);
+  }
+  state_ = model.start(source);
+  arrange_state(parent_rows);
+}
+
+void Frontier::step(const std::function<void(const NextToken&)>& visit) {
+  Tensor logits = next_logits(model_, previous_, state_);
+  if (Internals::shares_storage(logits)) logits = logits.clone();  // forbid() writes to them
+  const int vocab = logits.size(1);
+  for (int token : limits_.blank_tokens) {
+    if (token < 0 || token >= vocab) fail("blank token {} is not among {} tokens", token, vocab);
+  }
+
+  float* data = logits.mutable_data();
+  parallel_for(size(), 8 * std::int64_t{vocab}, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      const std::span<float> row(data + rows_[i] * vocab, vocab);
+      // Normalising before forbidding keeps the log-probabilities the model's own.
+      const double offset = prefixes_[i].log_probability - log_normaliser(row);
+      forbid(prefixes_[i], row);
+      visit({i, row, offset});
+    }
+  });
+}
+
+void Frontier::forbid(const Prefix& prefix, std::span<float> logits) const {
+  constexpr float never = -std::numeric_limits<float>::infinity();
+  const int length = state_.position;  // with the token now being chosen
+  const int steps_left = max_lengths_[prefix.source] - length;
+
+  logits[pad_token] = logits[start_token] = never;
+  if (length < limits_.min_length || prefix.lacks_text) logits[end_token] = never;
+  if (steps_left == 1 && prefix.lacks_text) {
+    for (int token : limits_.blank_tokens) logits[token] = never;
+  }
+  if (steps_left == 0) {
+    const float end_logit = logits[end_token];
+    std::fill(logits.begin(), logits.end(), never);
+    logits[end_token] = end_logit;
+  }
+}
+
+Hypothesis Frontier::finish(const Extension& extension) const {
+  return {prefixes_[extension.prefix].tokens, extension.log_probability, extension.log_probability};
+}
+
+void Frontier::advance(const std::vector<Extension>& extensions) {
+  const std::vector<int>& blanks = limits_.blank_tokens;
+  std::vector<Prefix> extended;
+  std::vector<int> parent_rows;
+  for (const Extension& extension : extensions) {
+    Prefix& prefix = extended.emplace_back(prefixes_[extension.prefix]);
+    prefix.tokens.push_back(extension.token);
+    prefix.log_probability = extension.log_probability;
+    prefix.lacks_text =
+        prefix.lacks_text && std::binary_search(blanks.begin(), blanks.end(), extension.token);
+    parent_rows.push_back(rows_[extension.prefix]);
+  }
+  prefixes_ = std::move(extended);
+  if (!empty()) arrange_state(parent_rows);
+}
+
+// Gives each prefix a row of the state, copied from its parent's. Every source needs the same
+// number of rows, so one with fewer prefixes repeats its last.
+void Frontier::arrange_state(const std::vector<int>& parent_rows) {
+  std::vector<int> kept;    // the sources that stay, by their place in the state
+  std::vector<int> counts;  // their prefixes
+  for (int row : parent_rows) {
+    if (kept.empty() || kept.back() != row / width_) {
+      kept.push_back(row / width_);
+      counts.push_back(0);
+    }
+    ++counts.back();
+  }
+  const int width = *std::max_element(counts.begin(), counts.end());
+
+  std::vector<int> order, previous;
+  rows_.clear();
+  int first = 0;
+  for (int count : counts) {
+    for (int k = 0; k < width; ++k) {
+      const int i = first + std::min(k, count - 1);
+      if (k < count) rows_.push_back(static_cast<int>(order.size()));
+      order.push_back(parent_rows[i]);
+      previous.push_back(prefixes_[i].tokens.empty() ? start_token : prefixes_[i].tokens.back());
+    }
+    first += count;
+  }
+
+  if (!takes_all_in_order(order, sources_ * width_)) {
+    const Ids rows(std::move(order));
+    for (Tensor& x : state_.rows) x = take_rows(x, rows);
+  }
+  if (!takes_all_in_order(kept, sources_)) {
+    const Ids rows(kept);
+    for (Memory& memory : state_.memories) {
+      memory = {take_rows(memory.keys, rows), take_rows(memory.values, rows),
+                take_rows(memory.visible, rows)};
+    }
+  }
+  sources_ = static_cast<int>(kept.size());
+  width_ = width;
+  previous_ = Ids(std::move(previous));
+}
+
+Tensor next_logits(const Seq2Seq& model, const Ids& previous, DecoderState& state) {
+  Tensor logits = model.step(previous, state);
+  ++state.position;
+  if (logits.rank() != 2 || logits.size(0) != previous.numel() || logits.size(1) <= end_token) {
+    fail("step() must return logits [{}, vocab] with a vocab above {}, got {}", previous.numel(),
+         end_token, logits.shape());
+  }
+  return logits;
+}
+
+double log_normaliser(std::span<const float> logits) {
+  const float total = log_sum_exp(logits.data(), static_cast<int>(logits.size()));
+  if (!std::isfinite(total)) fail("the model's logits are NaN or infinite: check its weights");
+  return total;
+}
+
+void fail_no_token_allowed() {
+  fail("search: the model gives probability 0 to every token that the limits allow");
+}
+
+}  // namespace heed::detail

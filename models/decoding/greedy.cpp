@@ -1,0 +1,38 @@
+#include "models/decoding/greedy.hpp"
+
+#include <cmath>
+
+#include "autograd/kernels/rows.hpp"
+#include "datasets/special_tokens.hpp"
+#include "models/decoding/frontier.hpp"
+
+namespace heed {
+
+std::vector<Hypothesis> greedy_search(const Seq2Seq& model, const Ids& source,
+                                      const SearchLimits& limits) {
+  detail::Frontier frontier(model, source, limits);
+  std::vector<Hypothesis> results(source.size(0));
+
+  while (!frontier.empty()) {
+    std::vector<detail::Extension> chosen(frontier.size());
+    frontier.step([&](const detail::NextToken& next) {
+      int token = 0;
+      detail::largest(next.logits.data(), next.vocab(), 1, &token);
+      chosen[next.prefix] = next.extend(token);
+    });
+
+    std::vector<detail::Extension> unfinished;
+    for (const detail::Extension& choice : chosen) {
+      if (std::isinf(choice.log_probability)) detail::fail_no_token_allowed();
+      if (choice.token == end_token) {
+        results[frontier.prefixes()[choice.prefix].source] = frontier.finish(choice);
+      } else {
+        unfinished.push_back(choice);
+      }
+    }
+    frontier.advance(unfinished);
+  }
+  return results;
+}
+
+}  // namespace heed
