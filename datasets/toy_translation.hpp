@@ -22,7 +22,7 @@ struct ToyTranslation {
 
 // English to German from a small, model-written grammar with cases, agreement and German word
 // order. No sentence occurs twice, and the English determines the German. Best with word tokens.
-//   Today the dog opens a red box.  ->  Heute macht der Hund eine rote Kiste auf.
+//   Today the man opens a red box.  ->  Heute macht der Mann eine rote Kiste auf.
 ToyTranslation toy_translation(const ToyTranslationOptions& options = {});
 
 }  // namespace heed

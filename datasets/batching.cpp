@@ -1,0 +1,60 @@
+#include "datasets/batching.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace heed {
+
+Ids pad_sequences(const std::vector<std::vector<int>>& sequences) {
+  std::size_t time = 1;
+  for (const auto& sequence : sequences) time = std::max(time, sequence.size() + 1);
+  Ids ids = Ids::full({static_cast<int>(sequences.size()), static_cast<int>(time)}, pad_token);
+  for (std::size_t row = 0; row < sequences.size(); ++row) {
+    int at = static_cast<int>(row * time);
+    for (int id : sequences[row]) ids[at++] = id;
+    ids[at] = end_token;
+  }
+  return ids;
+}
+
+Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices) {
+  std::vector<std::vector<int>> sources, targets;
+  for (int index : indices) {
+    if (index < 0 || index >= static_cast<int>(pairs.size())) {
+      detail::fail("make_batch: index {} is outside the {} pairs", index, pairs.size());
+    }
+    sources.push_back(pairs[index].source);
+    targets.push_back(pairs[index].target);
+  }
+  return {pad_sequences(sources), pad_sequences(targets)};
+}
+
+std::vector<std::vector<int>> plan_batches(const std::vector<TokenPair>& pairs, int max_tokens,
+                                           Random& random) {
+  if (max_tokens < 1) detail::fail("plan_batches: max_tokens must be positive, got {}", max_tokens);
+  // Sort by the longer side, then by how the sides differ. That difference rises for one length and
+  // falls for the next, so a batch that spans two lengths still holds pairs of a like shape.
+  std::vector<std::pair<int, int>> keys;
+  for (const TokenPair& pair : pairs) {
+    int source = static_cast<int>(pair.source.size()),
+        target = static_cast<int>(pair.target.size());
+    int longer = std::max(source, target) + 1;
+    keys.emplace_back(longer, longer % 2 == 0 ? source - target : target - source);
+  }
+  std::vector<int> order(pairs.size());
+  std::iota(order.begin(), order.end(), 0);
+  random.shuffle(order);
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+
+  // The cuts depend only on the sorted lengths, which are the same for every seed.
+  std::vector<std::vector<int>> batches;
+  for (int index : order) {
+    int rows = max_tokens / keys[index].first;
+    if (batches.empty() || static_cast<int>(batches.back().size()) >= rows) batches.emplace_back();
+    batches.back().push_back(index);
+  }
+  random.shuffle(batches);
+  return batches;
+}
+
+}  // namespace heed

@@ -1,0 +1,190 @@
+#include "datasets/metrics/bleu.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "autograd/error.hpp"
+#include "autograd/runtime.hpp"
+#include "datasets/metrics/overlap.hpp"
+#include "datasets/unicode.hpp"
+
+namespace heed {
+namespace {
+
+constexpr int bleu_orders = 4;
+
+void replace_for_13a(std::u32string& text, std::u32string_view from, std::u32string_view to) {
+  for (auto at = text.find(from); at != std::u32string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+// Puts spaces around character `which` (0 or 1) of each matching pair. As with a regular
+// expression, matches do not overlap.
+template <class Matches>
+std::u32string space_out_pairs(const std::u32string& text, int which, Matches matches) {
+  std::u32string spaced;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (i + 1 < text.size() && matches(text[i], text[i + 1])) {
+      if (which == 0) spaced += U' ';
+      spaced += {text[i], U' ', text[i + 1]};
+      if (which == 1) spaced += U' ';
+      ++i;
+    } else {
+      spaced += text[i];
+    }
+  }
+  return spaced;
+}
+
+// The rules of WMT's mteval-v13a: ASCII punctuation stands alone, except for apostrophes, for
+// points and commas between digits, and for hyphens that do not follow a digit.
+std::u32string space_out_13a(std::u32string text) {
+  while (!text.empty() && detail::is_space(text.back())) text.pop_back();
+  replace_for_13a(text, U"<skipped>", U"");
+  replace_for_13a(text, U"-\n", U"");
+  replace_for_13a(text, U"&quot;", U"\"");
+  replace_for_13a(text, U"&amp;", U"&");
+  replace_for_13a(text, U"&lt;", U"<");
+  replace_for_13a(text, U"&gt;", U">");
+  constexpr std::u32string_view symbols = U"!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
+  std::u32string spaced = U" ";
+  for (char32_t c : text) {
+    if (symbols.find(c) == std::u32string::npos) {
+      spaced += c;
+    } else {
+      spaced += {U' ', c, U' '};
+    }
+  }
+  spaced += U' ';
+  auto digit = [](char32_t c) { return c >= U'0' && c <= U'9'; };
+  auto point = [](char32_t c) { return c == U'.' || c == U','; };
+  spaced =
+      space_out_pairs(spaced, 1, [&](char32_t a, char32_t b) { return !digit(a) && point(b); });
+  spaced =
+      space_out_pairs(spaced, 0, [&](char32_t a, char32_t b) { return point(a) && !digit(b); });
+  return space_out_pairs(spaced, 1, [&](char32_t a, char32_t b) { return digit(a) && b == U'-'; });
+}
+
+std::u32string bleu_symbols(const std::string& sentence, const BleuOptions& options,
+                            detail::WordNumbers& numbers) {
+  std::u32string text = detail::metric_characters("BLEU", sentence, options.lowercase);
+  if (options.tokenize == BleuTokenize::character) {
+    std::erase_if(text, detail::is_space);
+    return text;
+  }
+  if (options.tokenize == BleuTokenize::v13a) text = space_out_13a(std::move(text));
+  return numbers(detail::split_at_spaces(text));
+}
+
+struct BleuCounts {
+  std::array<double, bleu_orders> matched = {}, total = {};
+  long long hypothesis_length = 0, reference_length = 0;
+};
+
+void add_bleu_counts(BleuCounts& counts, const std::string& hypothesis,
+                     const std::vector<std::string>& references, const BleuOptions& options) {
+  detail::WordNumbers numbers;
+  std::u32string words = bleu_symbols(hypothesis, options, numbers);
+  std::vector<std::u32string> reference_words;
+  reference_words.reserve(references.size());
+  for (const auto& text : references)
+    reference_words.push_back(bleu_symbols(text, options, numbers));
+
+  // An n-gram can match as often as it occurs in any one reference.
+  std::array<detail::Ngrams, bleu_orders> allowed;
+  std::vector<std::pair<long long, long long>> distances_and_lengths;
+  for (const std::u32string& reference : reference_words) {
+    auto ngrams = detail::ngrams_up_to(bleu_orders, reference);
+    for (int n = 0; n < bleu_orders; ++n) {
+      detail::Ngrams merged;
+      std::set_union(allowed[n].begin(), allowed[n].end(), ngrams[n].begin(), ngrams[n].end(),
+                     std::back_inserter(merged));
+      allowed[n] = std::move(merged);
+    }
+    distances_and_lengths.emplace_back(std::abs(std::ssize(reference) - std::ssize(words)),
+                                       std::ssize(reference));
+  }
+  auto ngrams = detail::ngrams_up_to(bleu_orders, words);
+  for (int n = 0; n < bleu_orders; ++n) {
+    counts.matched[n] += detail::count_shared(ngrams[n], allowed[n]);
+    counts.total[n] += static_cast<double>(ngrams[n].size());
+  }
+  counts.hypothesis_length += std::ssize(words);
+  // The closest length counts; of two as close, the shorter.
+  counts.reference_length +=
+      std::min_element(distances_and_lengths.begin(), distances_and_lengths.end())->second;
+}
+
+std::string bleu_signature(std::size_t references, const BleuOptions& options, bool effective,
+                           double value) {
+  constexpr std::array tokenizers = {"13a", "none", "char"};
+  constexpr std::array smoothings = {"exp", "floor", "add-k", "none"};
+  std::string smoothing = smoothings.at(static_cast<int>(options.smoothing));
+  if (options.smoothing == BleuSmoothing::floor || options.smoothing == BleuSmoothing::add_k) {
+    smoothing += fmt::format("[{:.2f}]", value);
+  }
+  return fmt::format("nrefs:{}|case:{}|eff:{}|tok:{}|smooth:{}|version:heed-{}", references,
+                     options.lowercase ? "lc" : "mixed", effective ? "yes" : "no",
+                     tokenizers.at(static_cast<int>(options.tokenize)), smoothing, version());
+}
+
+// BLEU = brevity penalty × the geometric mean of the n-gram precisions.
+BleuScore bleu_of_counts(const BleuCounts& counts, std::size_t references,
+                         const BleuOptions& options, bool effective) {
+  BleuSmoothing smoothing = options.smoothing;
+  double value = options.smoothing_value.value_or(smoothing == BleuSmoothing::floor ? 0.1 : 1.0);
+  if (!std::isfinite(value) || value < 0) {
+    detail::fail("BLEU: the smoothing value must be 0 or more, got {}", value);
+  }
+  BleuScore result{.brevity_penalty = 1,
+                   .hypothesis_length = counts.hypothesis_length,
+                   .reference_length = counts.reference_length,
+                   .signature = bleu_signature(references, options, effective, value)};
+  auto length = static_cast<double>(counts.hypothesis_length);
+  auto wanted = static_cast<double>(counts.reference_length);
+  if (length < wanted) result.brevity_penalty = length > 0 ? std::exp(1 - wanted / length) : 0;
+  if (counts.matched[0] == 0) return result;
+
+  int orders = 0;
+  double product = 1, halved = 1;
+  for (; orders < bleu_orders; ++orders) {
+    double added = smoothing == BleuSmoothing::add_k && orders > 0 ? value : 0;
+    double matched = counts.matched[orders] + added, total = counts.total[orders] + added;
+    if (total == 0) break;
+    if (matched == 0 && smoothing == BleuSmoothing::exp) matched = halved /= 2;
+    if (matched == 0 && smoothing == BleuSmoothing::floor) matched = value;
+    result.precisions[orders] = 100 * matched / total;
+    product *= matched / total;
+  }
+  if (effective || orders == bleu_orders) {
+    result.score = 100 * result.brevity_penalty * std::pow(product, 1.0 / orders);
+  }
+  return result;
+}
+
+}  // namespace
+
+BleuScore corpus_bleu(const std::vector<std::string>& hypotheses,
+                      const std::vector<std::vector<std::string>>& references,
+                      const BleuOptions& options) {
+  auto by_sentence = detail::references_by_sentence("BLEU", hypotheses.size(), references);
+  BleuCounts counts;
+  for (std::size_t i = 0; i < hypotheses.size(); ++i) {
+    add_bleu_counts(counts, hypotheses[i], by_sentence[i], options);
+  }
+  return bleu_of_counts(counts, references.size(), options,
+                        options.effective_order.value_or(false));
+}
+
+BleuScore sentence_bleu(const std::string& hypothesis, const std::vector<std::string>& references,
+                        const BleuOptions& options) {
+  detail::require_references("BLEU", references.size());
+  BleuCounts counts;
+  add_bleu_counts(counts, hypothesis, references, options);
+  return bleu_of_counts(counts, references.size(), options, options.effective_order.value_or(true));
+}
+
+}  // namespace heed
