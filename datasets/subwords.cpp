@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "autograd/error.hpp"
@@ -65,12 +66,20 @@ std::string Subwords::train(const std::vector<std::string>& texts, int vocab_siz
   std::lock_guard lock(training);
   SubwordSentences iterator(sentences);
   std::string model;
-  auto status = sentencepiece::SentencePieceTrainer::Train(
-      fmt::format("--model_type=bpe --vocab_size={} --hard_vocab_limit=false --byte_fallback=true "
-                  "--character_coverage=1 --normalization_rule_name=identity --num_threads=1 "
-                  "--pad_id={} --unk_id={} --bos_id={} --eos_id={} --minloglevel=2",
-                  vocab_size, pad_token, unknown_token, start_token, end_token),
-      &iterator, &model);
+  const std::unordered_map<std::string, std::string> settings = {
+      {"model_type", "bpe"},
+      {"vocab_size", std::to_string(vocab_size)},
+      {"hard_vocab_limit", "false"},
+      {"byte_fallback", "true"},
+      {"character_coverage", "1"},
+      {"normalization_rule_name", "identity"},
+      {"pad_id", std::to_string(pad_token)},
+      {"unk_id", std::to_string(unknown_token)},
+      {"bos_id", std::to_string(start_token)},
+      {"eos_id", std::to_string(end_token)},
+      {"num_threads", "1"},
+      {"minloglevel", "2"}};
+  auto status = sentencepiece::SentencePieceTrainer::Train(settings, &iterator, &model);
   if (!status.ok()) fail("Tokenizer::train: {}", status.ToString());
   return model;
 }
