@@ -211,6 +211,11 @@ Corpus parse_csv(const std::string& file, const std::vector<std::string>& lines,
     layout = other_layout;
     std::swap(table, other);
   }
+  if (!layout || !has_column_names(columns)) {
+    if (rows_with_two_cells(split_csv(lines, '\t')) > rows_with_two_cells(table)) {
+      fail("{}: the cells are separated by tabs; save it with commas, or rename it to .tsv", file);
+    }
+  }
   if (table.broken_line > 0 && (layout || other.broken_line > 0)) {
     fail(
         "{}, line {}: a stray or unclosed quote; a CSV cell with quotes is written \"a \"\"b\"\"\"",

@@ -37,11 +37,11 @@ struct LineReader::State {
     }
   }
 
-  [[noreturn]] void reject_bytes() const {
+  [[noreturn]] void reject_bytes(const char* why = "") const {
     detail::fail(
-        "{}, line {}: not {} text; name the file's encoding with --encoding, such as UTF-16 or "
+        "{}, line {}: not {} text{}; name the file's encoding with --encoding, such as UTF-16 or "
         "Windows-1252",
-        bytes.name(), line + 1, encoding.empty() ? "UTF-8" : encoding);
+        bytes.name(), line + 1, encoding.empty() ? "UTF-8" : encoding, why);
   }
 
   // Adds to `text`; false at the end of the file.
@@ -124,7 +124,8 @@ std::optional<std::string> LineReader::next() {
                  max_line_bytes);
   }
   // A NUL is valid UTF-8, but it means UTF-16 or a file that is not text.
-  if (line.find('\0') != std::string::npos || !detail::is_utf8(line)) s.reject_bytes();
+  if (line.find('\0') != std::string::npos) s.reject_bytes(" (it has a NUL)");
+  if (!detail::is_utf8(line)) s.reject_bytes();
   ++s.line;
   return line;
 }

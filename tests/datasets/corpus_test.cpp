@@ -64,6 +64,7 @@ TEST_CASE("CSV: quoted commas and line breaks are honoured") {
   std::string semicolons = "\"Yes, \"\"sir\"\"\";\"Ja; gut\"\nsweet;süß\n";
   CHECK(table_in("a.csv", "Words, 1\n;\nEN;DE\n" + semicolons, {"en", "de"}).pairs ==
         clean_pairs());
+  CHECK_THROWS_WITH(table_in("a.csv", "a, b\tc\nd\te\n"), mentions("rename it to .tsv"));
   CHECK_THROWS_WITH(table_in("a.csv", semicolons), mentions("semicolons"));
   CHECK_THROWS_WITH(table_in("a.csv", "a, b;c\nd;e\n"), mentions("semicolons"));
   CHECK_THROWS_WITH(table_in("a.csv", "a,b\n\n\"c,d\ne,f\n"), mentions("a.csv, line 3"));
