@@ -24,7 +24,9 @@ add_library(heed::core ALIAS heed_core)
 heed_configure(heed_core)
 target_include_directories(heed_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(heed_core PUBLIC cxx_std_20)
-target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(heed_core PRIVATE
+  HEED_VERSION="${PROJECT_VERSION}"
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_link_libraries(heed_core
   PUBLIC fmt::fmt
   PRIVATE PkgConfig::OpenBLAS OpenMP::OpenMP_CXX PkgConfig::Highway nlohmann_json::nlohmann_json)
@@ -37,7 +39,7 @@ heed_configure(heed_library)
 set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
 target_link_libraries(heed_library
   PUBLIC heed::core
-  PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv
+  PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY}
           nlohmann_json::nlohmann_json)
 
 if(HEED_BUILD_PROGRAMS)

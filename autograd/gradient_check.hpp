@@ -17,7 +17,7 @@ struct GradientCheckOptions {
 
 struct GradientCheck {
   bool passed = true;
-  double error = 0;   // |backward - differences| / |differences|, for the worst input
+  double error = 0;   // |backward - differences| / (|differences| + noise), for the worst input
   std::string input;  // that input's name
 
   explicit operator bool() const { return passed; }

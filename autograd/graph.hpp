@@ -4,7 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "autograd/kernels/parallel.hpp"
 #include "autograd/modes.hpp"
+#include "autograd/nan_check.hpp"
 #include "autograd/node.hpp"
 #include "autograd/tensor.hpp"
 
@@ -56,9 +58,10 @@ class Gradient {
 
  private:
   friend class Gradients;
-  explicit Gradient(detail::Slot* slot) : slot_(slot) {}
+  Gradient(detail::Slot* slot, bool of_leaf) : slot_(slot), of_leaf_(of_leaf) {}
 
   detail::Slot* slot_;
+  bool of_leaf_;
 };
 
 // dx[i] is the gradient of the i-th input given to record().
@@ -81,7 +84,6 @@ struct Inputs : std::span<const Tensor> {
 
 bool needs_gradient(Inputs inputs);
 void connect(const std::shared_ptr<Node>& node, Inputs inputs, std::span<Tensor> outputs);
-void check_forward(const char* name, Inputs inputs, std::span<const Tensor> outputs);
 
 template <class Backward>
 struct Operation final : Node {
@@ -129,11 +131,14 @@ std::vector<Tensor> record_many(const char* name, std::vector<Tensor> outputs,
 }
 
 // f applied to every element, with no history: the forward half of a new operation.
+// Several threads may call f at once.
 template <class Function>
 Tensor elementwise(const Tensor& x, Function f) {
   Tensor y = Tensor::uninitialized(x.shape());
-  float* out = y.mutable_data();
-  for (float value : x.values()) *out++ = f(value);
+  detail::parallel_for(x.numel(), 2,
+                       [=, in = x.data(), out = y.mutable_data()](int begin, int end) {
+                         for (int i = begin; i < end; ++i) out[i] = f(in[i]);
+                       });
   return y;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "nn/attention.hpp"
-#include "nn/linear.hpp"
 
 namespace heed {
 
@@ -36,7 +35,7 @@ class MultiHeadAttention : public Attention {
   // otherwise "q_proj_weight", "k_proj_weight" and "v_proj_weight".
   std::vector<Tensor> in_weights_;
   Tensor in_bias_;
-  Linear out_proj_;
+  Tensor out_weight_, out_bias_;
 };
 
 }  // namespace heed

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "autograd/kernels/gates.hpp"
 #include "nn/module.hpp"
 
 namespace heed {
@@ -55,7 +56,8 @@ RecurrentState complete_state(CellType type, const RecurrentState& state, const 
 RecurrentWeights make_recurrent_weights(
     CellType type, int inputs, int hidden,
     const std::function<Tensor(const std::string&, const Tensor&)>& adopt);
-const char* name_of(CellType type);
+const char* layer_name(CellType type);
+GateKernels gate_kernels(CellType type);
 
 }  // namespace detail
 

@@ -9,8 +9,9 @@ class RangeFunction {
  public:
   template <class Body>
   explicit RangeFunction(const Body& body)
-      : body_(&body),
-        call_([](const void* f, int begin, int end) { (*static_cast<const Body*>(f))(begin, end); }) {}
+      : body_(&body), call_([](const void* f, int begin, int end) {
+          (*static_cast<const Body*>(f))(begin, end);
+        }) {}
   void operator()(int begin, int end) const { call_(body_, begin, end); }
 
  private:
@@ -20,7 +21,7 @@ class RangeFunction {
 
 // Costs are in units of about one float added to another in memory, a tenth of a nanosecond or so.
 // Below this much work, starting another thread takes longer than it saves.
-inline constexpr std::int64_t cost_per_thread = 16384;
+inline constexpr std::int64_t cost_per_thread = 32768;
 
 // How many ranges parallel_for() would make: 1 inside another parallel_for().
 int parallel_parts(int count, std::int64_t cost_per_item);

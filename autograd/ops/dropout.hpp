@@ -8,4 +8,9 @@ namespace heed {
 // rest to keep the mean. Outside one, returns x.
 Tensor dropout(const Tensor& x, float probability);
 
+namespace detail {
+// `probability`, or an error if it is not one that dropout can use.
+float dropout_probability(float probability);
+}  // namespace detail
+
 }  // namespace heed

@@ -11,7 +11,7 @@ Tensor reshape(const Tensor& x, const Shape& shape);  // one size may be -1: wha
 Tensor unsqueeze(const Tensor& x, int dim);           // adds a dimension of size 1
 Tensor squeeze(const Tensor& x, int dim);             // removes one
 
-// These copy.
+// These copy, unless there is nothing to do.
 Tensor transpose(const Tensor& x, int dim_a = -2, int dim_b = -1);
 Tensor permute(const Tensor& x, const std::vector<int>& dims);  // result's i-th is x's dims[i]
 Tensor expand(const Tensor& x, const Shape& shape);             // broadcasts x to `shape`

@@ -28,7 +28,7 @@ TopK top_k(const Tensor& x, int k);
 
 namespace detail {
 // Undoes broadcasting: sums x over the dimensions that `shape` lacks or has with size 1.
-Tensor sum_to(Tensor x, const Shape& shape);
+Tensor sum_to(const Tensor& x, const Shape& shape);
 }  // namespace detail
 
 }  // namespace heed

@@ -24,7 +24,7 @@ struct ModelConfig {
   float dropout = 0;
   bool tie_embeddings = true;  // one matrix embeds both languages and scores the output
 
-  // Recurrent models. pre_attention has its own fixed two-layer decoder and scaled dot attention.
+  // Recurrent models. pre_attention's score is scaled_dot, unless it is set to custom.
   CellType cell = CellType::gru;
   int hidden_size = 256;                            // even: each encoder direction has half
   AttentionScore score = AttentionScore::additive;  // rnn_attention

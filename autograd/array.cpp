@@ -1,0 +1,126 @@
+#include "autograd/array.hpp"
+
+#include <functional>
+
+#include "autograd/broadcast.hpp"
+#include "autograd/slices.hpp"
+
+namespace heed {
+
+namespace {
+
+template <class T>
+const Shape& shape_of(const Array<T>& x, const char* operation) {
+  if (!x.defined()) detail::fail("{}: the ids or mask are undefined", operation);
+  return x.shape();
+}
+
+template <class Function>
+Mask combine_masks(const char* operation, const Mask& a, const Mask& b, Function f) {
+  if (!a.defined() || !b.defined()) {  // which hides nothing
+    const Mask all = Mask::full({}, 1);
+    return combine_masks(operation, a.defined() ? a : all, b.defined() ? b : all, f);
+  }
+  const Shape shape = detail::broadcast_shapes(a.shape(), b.shape(), operation);
+  std::vector<std::uint8_t> values(shape.numel());
+  detail::zip_into(a, b, shape, values.data(), f);
+  return {shape, std::move(values)};
+}
+
+}  // namespace
+
+template <class T>
+Array<T> reshape(const Array<T>& x, const Shape& shape) {
+  return {detail::resolve_reshape(shape_of(x, "reshape"), shape), x.values()};
+}
+
+template <class T>
+Array<T> unsqueeze(const Array<T>& x, int dim) {
+  return {shape_of(x, "unsqueeze").inserted(dim, 1), x.values()};
+}
+
+template <class T>
+Array<T> narrow(const Array<T>& x, int dim, int start, int length) {
+  const int first = detail::slice_start(shape_of(x, "narrow"), dim, start, length, "narrow");
+  const auto [outer, size, inner] = detail::around(x.shape(), dim, "narrow");
+  std::vector<T> values(outer * length * inner);
+  detail::copy_rows(x.data() + first * inner, size * inner, values.data(), length * inner, outer,
+                    length * inner);
+  return {x.shape().with(dim, length), std::move(values)};
+}
+
+template <class T>
+Array<T> select(const Array<T>& x, int dim, int index) {
+  const int first = detail::slice_start(shape_of(x, "select"), dim, index, 1, "select");
+  return reshape(narrow(x, dim, first, 1), x.shape().without(dim));
+}
+
+template <class T>
+Array<T> index_select(const Array<T>& x, int dim, const Ids& indices) {
+  const detail::Around around = detail::around(shape_of(x, "index_select"), dim, "index_select");
+  detail::check_indices(indices, around.size, "index_select");
+  const Shape shape = x.shape().with(dim, indices.numel());
+  std::vector<T> values(shape.numel());
+  detail::copy_selected(x.data(), around, indices, values.data());
+  return {shape, std::move(values)};
+}
+
+template <class T>
+Array<T> expand(const Array<T>& x, const Shape& shape) {
+  if (!detail::broadcasts_to(shape_of(x, "expand"), shape)) {
+    detail::fail("expand: shape {} does not broadcast to {}", x.shape(), shape);
+  }
+  std::vector<T> values(shape.numel());
+  detail::copy_strided(x.data(), detail::broadcast_strides(x.shape(), shape), shape, values.data());
+  return {shape, std::move(values)};
+}
+
+template Ids reshape(const Ids&, const Shape&);
+template Ids unsqueeze(const Ids&, int);
+template Ids narrow(const Ids&, int, int, int);
+template Ids select(const Ids&, int, int);
+template Ids index_select(const Ids&, int, const Ids&);
+template Ids expand(const Ids&, const Shape&);
+template Mask reshape(const Mask&, const Shape&);
+template Mask unsqueeze(const Mask&, int);
+template Mask narrow(const Mask&, int, int, int);
+template Mask select(const Mask&, int, int);
+template Mask index_select(const Mask&, int, const Ids&);
+template Mask expand(const Mask&, const Shape&);
+
+Mask operator==(const Ids& ids, int id) {
+  Mask equal = Mask::full(shape_of(ids, "=="), 0);
+  for (int i = 0; i < ids.numel(); ++i) equal[i] = ids[i] == id;
+  return equal;
+}
+
+Mask operator!=(const Ids& ids, int id) { return !(ids == id); }
+
+Mask operator!(const Mask& mask) {
+  return combine_masks("!", mask, Mask::full({}, 0), std::equal_to());
+}
+Mask operator&(const Mask& a, const Mask& b) {
+  return combine_masks("&", a, b, std::logical_and());
+}
+Mask operator|(const Mask& a, const Mask& b) { return combine_masks("|", a, b, std::logical_or()); }
+
+Mask length_mask(const std::vector<int>& lengths, int time) {
+  Mask mask = Mask::full({static_cast<int>(lengths.size()), time}, 0);
+  for (int row = 0; row < mask.size(0); ++row) {
+    if (lengths[row] < 0 || lengths[row] > time) {
+      detail::fail("length_mask: length {} does not fit {} steps", lengths[row], time);
+    }
+    for (int t = 0; t < lengths[row]; ++t) mask[row * time + t] = 1;
+  }
+  return mask;
+}
+
+Mask causal_mask(int queries, int keys) {
+  Mask mask = Mask::full({queries, keys}, 0);
+  for (int query = 0; query < queries; ++query) {
+    for (int key = 0; key <= query + keys - queries; ++key) mask[query * keys + key] = 1;
+  }
+  return mask;
+}
+
+}  // namespace heed

@@ -1,0 +1,77 @@
+#include "autograd/fused/cross_entropy.hpp"
+
+#include <numeric>
+
+#include "autograd/graph.hpp"
+#include "autograd/kernels/rows.hpp"
+#include "autograd/ops/arithmetic.hpp"
+#include "autograd/ops/create.hpp"
+#include "autograd/packed_weight.hpp"
+
+namespace heed::detail {
+
+// The loss is a scalar, so its gradient is known in the forward pass up to the one factor dy.
+// Both operations work it out then, while the logits are still in the cache.
+
+namespace {
+
+// Returns the rows' summed loss, and replaces each row of logits with its gradient.
+double losses_of_rows(float* logits, int rows, int classes, const int* targets, float smoothing) {
+  std::vector<float> losses(rows);
+  parallel_for(rows, std::int64_t{6} * classes + 200, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      losses[i] = cross_entropy_row(logits + i * classes, classes, targets[i], smoothing);
+    }
+  });
+  return std::accumulate(losses.begin(), losses.end(), 0.0);
+}
+
+// The backward function of a scalar whose gradients are at hand.
+auto known_gradients(std::vector<Tensor> gradients) {
+  return [gradients = std::move(gradients)](const Tensor& dy, Gradients& dx) {
+    for (int i = 0; i < std::ssize(gradients); ++i) {
+      if (gradients[i].defined()) dx[i] += gradients[i] * dy.item();
+    }
+  };
+}
+
+}  // namespace
+
+Tensor fused_cross_entropy(const Tensor& logits, const Ids& targets, float smoothing) {
+  Tensor gradient = logits.clone();
+  const double loss = losses_of_rows(gradient.mutable_data(), logits.size(0), logits.size(1),
+                                     targets.data(), smoothing);
+  return record("cross_entropy", scalar(loss), {logits}, known_gradients({gradient}));
+}
+
+Tensor fused_linear_cross_entropy(const Tensor& features, const Tensor& weight, const Tensor& bias,
+                                  const Ids& targets, float smoothing) {
+  const Matrix x = as_matrix(features), w = as_matrix(weight);
+  const int classes = w.rows, size = w.columns;
+  const auto gradient_for = [](const Tensor& input) {
+    return grad_enabled() && input.requires_grad() ? zeros(input.shape()) : Tensor();
+  };
+  Tensor dx = gradient_for(features), dweight = gradient_for(weight), dbias = gradient_for(bias);
+
+  const int blocks = (x.rows + 255) / 256,
+            block_rows = blocks == 0 ? 0 : (x.rows + blocks - 1) / blocks;
+  Tensor block = Tensor::uninitialized({block_rows, classes});
+  float* logits = block.mutable_data();
+  double loss = 0;
+  for (int first = 0; first < x.rows; first += block_rows) {
+    const Matrix rows = x.some_rows(first, std::min(block_rows, x.rows - first));
+    multiply(rows, *packed_weight(weight, w.transposed()),
+             {logits, classes, false, bias.defined() ? bias.data() : nullptr});
+    loss += losses_of_rows(logits, rows.rows, classes, targets.data() + first, smoothing);
+    const Matrix dlogits{logits, rows.rows, classes};
+    if (dx.defined())
+      multiply(dlogits, *packed_weight(weight, w), {dx.mutable_data() + first * size, size});
+    if (dweight.defined())
+      multiply(dlogits.transposed(), rows, {dweight.mutable_data(), size, true});
+    if (dbias.defined()) add_column_sums(dlogits, dbias.mutable_data());
+  }
+  return record("linear_cross_entropy", scalar(loss), {features, weight, bias},
+                known_gradients({dx, dweight, dbias}));
+}
+
+}  // namespace heed::detail

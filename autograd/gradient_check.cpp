@@ -1,0 +1,129 @@
+#include "autograd/gradient_check.hpp"
+
+#include <cmath>
+
+#include "autograd/graph.hpp"
+#include "autograd/ops/create.hpp"
+
+namespace heed {
+namespace {
+
+// Sets aside the gradients that the check's backward pass would disturb, and puts them back.
+class GradientsSetAside {
+ public:
+  explicit GradientsSetAside(const Tensor& output) {
+    for (const detail::Node* leaf : detail::leaves(output)) {
+      Tensor& gradient = leaf->outputs[0].gradient;
+      kept_.emplace_back(&gradient, std::exchange(gradient, {}));
+    }
+  }
+  ~GradientsSetAside() {
+    for (auto& [place, gradient] : kept_) *place = std::move(gradient);
+  }
+
+ private:
+  std::vector<std::pair<Tensor*, Tensor>> kept_;
+};
+
+// The gradient of y · direction with respect to each input, by backward().
+std::vector<Tensor> by_backward(const Tensor& y, const Tensor& direction,
+                                const std::vector<NamedTensor>& inputs) {
+  std::vector<Tensor> before, gradients;
+  const GradientsSetAside aside(y);
+  before.reserve(inputs.size());
+  for (const NamedTensor& input : inputs) before.push_back(input.tensor.grad());
+  if (y.requires_grad()) y.backward(direction);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& x = inputs[i].tensor;
+    const bool reached = !before[i].defined() && x.grad().defined();
+    gradients.push_back(reached ? x.grad() : zeros(x.shape()));
+  }
+  return gradients;
+}
+
+// The slope of f along element i of x, by a central difference.
+double by_difference(const std::function<double()>& f, Tensor x, int i, float step) {
+  struct Restore {
+    Tensor& x;
+    int i;
+    float value;
+    ~Restore() { x.mutable_data()[i] = value; }
+  } original{x, i, x.data()[i]};
+  const float high = original.value + step, low = original.value - step;
+  x.mutable_data()[i] = high;
+  const double above = f();
+  x.mutable_data()[i] = low;
+  return (above - f()) / (static_cast<double>(high) - low);
+}
+
+}  // namespace
+
+GradientCheck detail::check_named_gradients(const std::function<Tensor()>& function,
+                                            const std::vector<NamedTensor>& inputs,
+                                            const GradientCheckOptions& options) {
+  if (inputs.empty()) fail("check_gradients: there is nothing trainable to check");
+  for (const NamedTensor& input : inputs) {
+    if (!input.tensor.requires_grad() || !Internals::origin(input.tensor).node->is_leaf()) {
+      fail("check_gradients: {} is not trainable: make it with trainable()", input.name);
+    }
+  }
+  const Scoped<bool> with_grad(modes.grad, true);
+  const Tensor y = function();
+
+  // Comparing element by element raises false alarms in float32. Instead the output is projected
+  // on a random direction, summing in double, and whole gradients are compared by their norms.
+  Random random(options.seed);
+  const Tensor direction = randn(y.shape(), random);
+  const auto projected = [&] {
+    const NoGrad no_grad;
+    const Tensor output = function();
+    if (output.shape() != y.shape()) {
+      fail("check_gradients: the result changed from {} to {}", y.shape(), output.shape());
+    }
+    double total = 0;
+    for (int i = 0; i < y.numel(); ++i) total += double{output.data()[i]} * direction.data()[i];
+    return total;
+  };
+  const std::vector<Tensor> gradients = by_backward(y, direction, inputs);
+
+  // Rounding y to float32 blurs each difference by about this much.
+  double squares = 0;
+  for (float value : y.values()) squares += double{value} * value;
+  const double blur = 2e-7 * std::sqrt(squares + 1) / options.step;
+
+  GradientCheck check;
+  double worst = -1;
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
+    const Tensor& x = inputs[k].tensor;
+    double gap = 0, norm = 0;
+    for (int i = 0; i < x.numel(); ++i) {
+      const double slope = by_difference(projected, x, i, options.step);
+      gap += std::pow(gradients[k].data()[i] - slope, 2);
+      norm += slope * slope;
+    }
+    const double floor = blur * std::sqrt(x.numel() + 1) / options.tolerance;
+    const double error = std::sqrt(gap) / (std::sqrt(norm) + floor);
+    if (!(error <= worst)) {
+      check = {error <= options.tolerance, error, inputs[k].name};
+      worst = error;
+      if (std::isnan(error)) break;
+    }
+  }
+  return check;
+}
+
+GradientCheck check_gradients(const std::function<Tensor()>& function,
+                              const std::vector<Tensor>& inputs,
+                              const GradientCheckOptions& options) {
+  std::vector<NamedTensor> named;
+  named.reserve(inputs.size());
+  for (const Tensor& x : inputs) named.push_back({fmt::format("input {}", named.size()), x});
+  return detail::check_named_gradients(function, named, options);
+}
+
+std::string to_string(const GradientCheck& check) {
+  return fmt::format("gradient check {}: relative error {:.1e} in {}",
+                     check.passed ? "passed" : "FAILED", check.error, check.input);
+}
+
+}  // namespace heed

@@ -1,0 +1,119 @@
+#include "autograd/graph.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "autograd/kernels/parallel.hpp"
+#include "autograd/ops/create.hpp"
+#include "autograd/ops/reduce.hpp"
+
+namespace heed {
+
+using detail::fail;
+using detail::Internals;
+
+const Tensor& Saved::get() const {
+  if (values_.defined() && Internals::storage(values_).version() != version_) {
+    fail("a {} tensor that it saved has since been changed in place", values_.shape());
+  }
+  return values_;
+}
+
+Gradient Gradients::operator[](int input) const {
+  if (input < 0 || input >= node_.inputs.size()) {
+    fail("there is no dx[{}]: {} inputs were recorded", input, node_.inputs.size());
+  }
+  const detail::Origin& origin = node_.inputs[input];
+  if (!origin.node || origin.node->frozen) return {nullptr, false};
+  return {&origin.node->outputs[origin.output], origin.node->is_leaf()};
+}
+
+void Gradient::operator+=(Tensor contribution) const {
+  if (!wanted()) return;
+  if (contribution.shape() != slot_->shape) {
+    contribution = detail::sum_to(contribution, slot_->shape);
+  }
+  if (!slot_->gradient.defined()) {
+    // The first to arrive is kept. Users may write to a leaf's, so that one is never shared.
+    const bool copy = of_leaf_ && Internals::shares_storage(contribution);
+    slot_->gradient = copy ? contribution.clone() : std::move(contribution);
+    Internals::origin(slot_->gradient) = {};
+    return;
+  }
+  float* total = data();
+  const float* more = contribution.data();
+  detail::parallel_for(contribution.numel(), 2, [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) total[i] += more[i];
+  });
+}
+
+float* Gradient::data() const {
+  if (!wanted()) return nullptr;
+  Tensor& gradient = slot_->gradient;
+  if (!gradient.defined()) gradient = zeros(slot_->shape);
+  if (Internals::shares_storage(gradient)) gradient = gradient.clone();
+  return gradient.mutable_data();
+}
+
+Gradient::Target Gradient::target() const {
+  if (!wanted() || slot_->gradient.defined()) return {data(), true};
+  slot_->gradient = Tensor::uninitialized(slot_->shape);
+  return {slot_->gradient.mutable_data(), false};
+}
+
+namespace detail {
+
+bool needs_gradient(Inputs inputs) {
+  return modes.grad && std::any_of(inputs.begin(), inputs.end(),
+                                   [](const Tensor& x) { return x.requires_grad(); });
+}
+
+void connect(const std::shared_ptr<Node>& node, Inputs inputs, std::span<Tensor> outputs) {
+  node->inputs.resize(inputs.size());
+  for (int i = 0; i < node->inputs.size(); ++i) {
+    if (!inputs[i].requires_grad()) continue;
+    node->inputs[i] = Internals::origin(inputs[i]);
+    node->depth = std::max(node->depth, node->inputs[i].node->depth + 1);
+  }
+  node->outputs.resize(outputs.size());
+  for (int i = 0; i < node->outputs.size(); ++i) {
+    node->outputs[i].shape = outputs[i].shape();
+    if (outputs[i].defined()) Internals::origin(outputs[i]) = {node, i};
+  }
+}
+
+// If each node's destructor called the next one's, a long chain would overflow the stack. So the
+// first takes over the inputs of every node that dies with it.
+Node::~Node() {
+  std::vector<std::shared_ptr<Node>> dying;
+  const auto take_inputs = [&](Node& node) {
+    for (Origin& input : node.inputs) {
+      if (input.node && !input.node->is_leaf()) dying.push_back(std::move(input.node));
+    }
+  };
+  take_inputs(*this);
+  while (!dying.empty()) {
+    const std::shared_ptr<Node> node = std::move(dying.back());
+    dying.pop_back();
+    if (node.use_count() == 1) take_inputs(*node);
+  }
+}
+
+std::vector<const Node*> leaves(const Tensor& x) {
+  std::vector<const Node*> found, waiting;
+  std::unordered_set<const Node*> seen;
+  const auto visit = [&](const Origin& origin) {
+    if (origin.node && seen.insert(origin.node.get()).second) waiting.push_back(origin.node.get());
+  };
+  visit(Internals::origin(x));
+  while (!waiting.empty()) {
+    const Node* node = waiting.back();
+    waiting.pop_back();
+    if (node->is_leaf()) found.push_back(node);
+    for (const Origin& input : node->inputs) visit(input);
+  }
+  return found;
+}
+
+}  // namespace detail
+}  // namespace heed

@@ -1,0 +1,68 @@
+#include "autograd/kernels/normalize.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "autograd/kernels/normalize.cpp"
+#include <hwy/foreach_target.h>
+
+#include "autograd/kernels/simd.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::detail::HWY_NAMESPACE {
+
+void normalize_row(const float* x, const float* weight, const float* bias, float epsilon, float* y,
+                   float* moments, int n) {
+  // Measuring from x[0], and taking the variance in a second pass, keeps the digits of a row that
+  // is far from zero.
+  Vector sum = all(0), squares = all(0);
+  for_each_vector(n, [&](auto at) HWY_ATTR { sum = sum + at.pad(at.load(x) - all(x[0]), 0); });
+  const Vector mean = all(moments[0] = x[0] + sum_of(sum) / n);
+  for_each_vector(n, [&](auto at) HWY_ATTR {
+    const Vector centred = at.pad(at.load(x) - mean, 0);
+    squares = squares + centred * centred;
+  });
+  const Vector scale = all(moments[1] = 1 / std::sqrt(sum_of(squares) / n + epsilon));
+  for_each_vector(n, [&](auto at) HWY_ATTR {
+    at.store(y, (at.load(x) - mean) * scale * at.load(weight) + at.load(bias));
+  });
+}
+
+// With z the normalised x and dz = dy weight: dx = scale (dz - mean(dz) - z mean(dz z)).
+void normalize_row_backward(const float* x, const float* weight, const float* moments,
+                            const float* dy, float* dx, float* dweight, float* dbias, int n) {
+  const Vector mean = all(moments[0]), scale = all(moments[1]);
+  Vector sum_dz = all(0), sum_dz_z = all(0);
+  for_each_vector(n, [&](auto at) HWY_ATTR {
+    const Vector z = (at.load(x) - mean) * scale, g = at.load(dy), dz = g * at.load(weight);
+    sum_dz = sum_dz + dz;
+    sum_dz_z = sum_dz_z + dz * z;
+    at.store(dweight, at.load(dweight) + g * z);
+    at.store(dbias, at.load(dbias) + g);
+  });
+  const Vector mean_dz = all(sum_of(sum_dz) / n), mean_dz_z = all(sum_of(sum_dz_z) / n);
+  for_each_vector(n, [&](auto at) HWY_ATTR {
+    const Vector z = (at.load(x) - mean) * scale, dz = at.load(dy) * at.load(weight);
+    at.store(dx, scale * (dz - mean_dz - z * mean_dz_z));
+  });
+}
+
+}  // namespace heed::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace heed::detail {
+
+HWY_EXPORT(normalize_row);
+HWY_EXPORT(normalize_row_backward);
+
+void normalize_row(const float* x, const float* weight, const float* bias, float epsilon, float* y,
+                   float* moments, int n) {
+  HWY_DYNAMIC_DISPATCH(normalize_row)(x, weight, bias, epsilon, y, moments, n);
+}
+
+void normalize_row_backward(const float* x, const float* weight, const float* moments,
+                            const float* dy, float* dx, float* dweight, float* dbias, int n) {
+  HWY_DYNAMIC_DISPATCH(normalize_row_backward)(x, weight, moments, dy, dx, dweight, dbias, n);
+}
+
+}  // namespace heed::detail
+#endif

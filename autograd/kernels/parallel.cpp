@@ -1,0 +1,122 @@
+#include "autograd/kernels/parallel.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+
+#include "autograd/runtime.hpp"
+
+#if defined(__SSE__)
+#include <xmmintrin.h>
+#endif
+
+namespace heed::detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Arithmetic on denormal numbers can be a hundred times slower, and fading gradients are full of
+// them. The mode belongs to a thread, so each one sets and restores its own.
+class FlushDenormals {
+ public:
+  FlushDenormals() : before_(mode()) {
+    if ((before_ & flush) != flush) set_mode(before_ | flush);
+  }
+  ~FlushDenormals() {
+    if ((before_ & flush) != flush) set_mode(before_);
+  }
+
+ private:
+#if defined(__SSE__)
+  static constexpr std::uint64_t flush = 0x8040;  // MXCSR's flush-to-zero and denormals-are-zero
+  static std::uint64_t mode() { return _mm_getcsr(); }
+  static void set_mode(std::uint64_t bits) { _mm_setcsr(bits); }
+#elif defined(__aarch64__)
+  static constexpr std::uint64_t flush = 1 << 24;  // FPCR's flush-to-zero
+  static std::uint64_t mode() {
+    std::uint64_t bits = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+    return bits;
+  }
+  static void set_mode(std::uint64_t bits) { asm volatile("msr fpcr, %0" : : "r"(bits)); }
+#else
+  static constexpr std::uint64_t flush = 0;
+  static std::uint64_t mode() { return 0; }
+  static void set_mode(std::uint64_t /*bits*/) {}
+#endif
+
+  std::uint64_t before_;
+};
+
+// OpenMP's threads spin while they wait for each other. When another program wants the same cores,
+// every loop then waits out a whole time slice for the thread that is not running. So once such
+// waits add up, the caller does all the parts itself for a while. The parts stay the same, and so
+// do the results.
+class Contention {
+ public:
+  bool work_alone(Clock::time_point now) const { return now < alone_until_; }
+
+  void report(Clock::time_point now, Clock::duration waited) {
+    using namespace std::chrono_literals;
+    if (waited < 1ms) return;  // far more than it takes to wake a sleeping thread
+    debt_ = std::max(Clock::duration(0), debt_ - (now - std::max(last_wait_, alone_until_)) / 10);
+    debt_ = std::min<Clock::duration>(debt_ + waited, 25ms);
+    last_wait_ = now;
+    if (debt_ > 15ms) alone_until_ = now + 200ms;
+  }
+
+ private:
+  Clock::duration debt_{0};  // time lost, of which a tenth of the time that passes is forgiven
+  Clock::time_point last_wait_, alone_until_;
+};
+
+thread_local Contention contention;
+thread_local bool inside_parallel_for = false;
+
+}  // namespace
+
+int parallel_parts(int count, std::int64_t cost_per_item) {
+  const std::int64_t affordable = count * cost_per_item / cost_per_thread;
+  if (affordable < 2 || inside_parallel_for) return 1;
+  return static_cast<int>(std::min<std::int64_t>({affordable, count, thread_count()}));
+}
+
+void run_in_parts(int count, int parts, RangeFunction body) {
+  if (parts == 1) {
+    const FlushDenormals flush;
+    body(0, count);
+    return;
+  }
+  const auto start = Clock::now();
+  const auto boundary = [&](std::int64_t part) { return static_cast<int>(count * part / parts); };
+  Clock::rep longest_work = 0;
+  std::exception_ptr error;
+
+  // Always a whole team, because OpenMP ends the threads that a smaller one leaves out.
+#pragma omp parallel num_threads(thread_count()) if (!contention.work_alone(start)) \
+    reduction(max                                                                   \
+              : longest_work)
+  {
+    const auto began = Clock::now();
+    const FlushDenormals flush;
+    inside_parallel_for = true;
+    for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) {
+      try {
+        body(boundary(part), boundary(part + 1));
+      } catch (...) {
+#pragma omp critical(heed_parallel_error)
+        if (!error) error = std::current_exception();
+      }
+    }
+    inside_parallel_for = false;
+    longest_work = (Clock::now() - began).count();
+  }
+
+  const auto end = Clock::now();
+  contention.report(end, end - start - Clock::duration(longest_work));
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace heed::detail

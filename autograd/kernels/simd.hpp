@@ -1,0 +1,86 @@
+// What the vector kernels share. Highway compiles each kernel file, and so this header, once for
+// every instruction set, in a namespace of its own: hence the unusual include guard.
+#if defined(HEED_SIMD_HPP) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEED_SIMD_HPP
+#undef HEED_SIMD_HPP
+#else
+#define HEED_SIMD_HPP
+#endif
+
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+#include <algorithm>
+#include <cmath>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::detail::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr hn::ScalableTag<float> floats;
+inline constexpr int lanes = static_cast<int>(hn::MaxLanes(floats));
+using Vector = hn::Vec<hn::ScalableTag<float>>;
+
+HWY_INLINE Vector all(float value) { return hn::Set(floats, value); }
+HWY_INLINE float sum_of(Vector v) { return hn::GetLane(hn::SumOfLanes(floats, v)); }
+HWY_INLINE float max_of(Vector v) { return hn::GetLane(hn::MaxOfLanes(floats, v)); }
+
+// A place in some arrays with a whole vector's worth of elements.
+struct Whole {
+  int index;
+  HWY_INLINE Vector load(const float* x) const { return hn::LoadU(floats, x + index); }
+  HWY_INLINE void store(float* y, Vector v) const { hn::StoreU(v, floats, y + index); }
+  HWY_INLINE Vector pad(Vector v, float /*filler*/) const { return v; }
+};
+
+// The place of the last few. Lanes past the end load as zero and are not stored.
+struct Tail {
+  int index, count;
+  HWY_INLINE Vector load(const float* x) const {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    return hn::MaskedLoad(hn::FirstN(floats, count), floats, x + index);
+#else
+    float padded[lanes] = {};
+    std::copy_n(x + index, std::min(count, lanes), padded);
+    return hn::LoadU(floats, padded);
+#endif
+  }
+  HWY_INLINE void store(float* y, Vector v) const {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    hn::BlendedStore(v, hn::FirstN(floats, count), floats, y + index);
+#else
+    float padded[lanes];
+    hn::StoreU(v, floats, padded);
+    std::copy_n(padded, std::min(count, lanes), y + index);
+#endif
+  }
+  // v with `filler` in the lanes past the end, before it joins a sum or a maximum.
+  HWY_INLINE Vector pad(Vector v, float filler) const {
+    return hn::IfThenElse(hn::FirstN(floats, count), v, all(filler));
+  }
+};
+
+// Calls body(at) for each vector's worth of n elements, so that a kernel is written once for both.
+template <class Body>
+HWY_INLINE void for_each_vector(int n, const Body& body) {
+  int i = 0;
+  for (; i <= n - lanes; i += lanes) body(Whole{i});
+  if (i < n) body(Tail{i, n - i});
+}
+
+// Highway's functions promise nothing for NaN or outside their range. These do.
+HWY_INLINE Vector keep_nan(Vector x, Vector y) { return hn::IfThenElse(x == x, y, x); }  // NOLINT
+
+HWY_INLINE Vector exp_of_negative(Vector x) { return keep_nan(x, hn::Exp(floats, x)); }
+
+HWY_INLINE Vector exp_of(Vector x) { return keep_nan(x, hn::Exp(floats, hn::Min(x, all(89)))); }
+
+HWY_INLINE Vector sigmoid_of(Vector x) { return all(1) / (all(1) + exp_of(hn::Neg(x))); }
+
+HWY_INLINE Vector tanh_of(Vector x) { return keep_nan(x, hn::Tanh(floats, x)); }
+
+}  // namespace heed::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

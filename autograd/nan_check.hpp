@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "autograd/node.hpp"
+
+namespace heed::detail {
+
+// What a CheckNan scope does after each operation, and after each backward function.
+void check_forward(const char* name, std::span<const Tensor> inputs,
+                   std::span<const Tensor> outputs);
+void check_backward(const Node& node);
+
+}  // namespace heed::detail

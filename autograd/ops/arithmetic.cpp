@@ -1,0 +1,74 @@
+#include "autograd/ops/arithmetic.hpp"
+
+#include <functional>
+
+#include "autograd/broadcast.hpp"
+#include "autograd/graph.hpp"
+#include "autograd/ops/create.hpp"
+
+namespace heed {
+
+// `dx[i] +=` sums over the dimensions along which input i was broadcast, so no rule here has to.
+
+using detail::zip_with;
+
+Tensor operator+(const Tensor& a, const Tensor& b) {
+  return record("add", zip_with("add", a, b, std::plus()), {a, b},
+                [](const Tensor& dy, Gradients& dx) {
+                  dx[0] += dy;
+                  dx[1] += dy;
+                });
+}
+
+Tensor operator-(const Tensor& a, const Tensor& b) {
+  Tensor y = zip_with("subtract", a, b, std::minus());
+  return record("subtract", y, {a, b}, [](const Tensor& dy, Gradients& dx) {
+    dx[0] += dy;
+    if (dx[1].wanted()) dx[1] += -dy;
+  });
+}
+
+Tensor operator*(const Tensor& a, const Tensor& b) {
+  Tensor y = zip_with("multiply", a, b, std::multiplies());
+  return record("multiply", y, {a, b},
+                [a = Saved(a), b = Saved(b)](const Tensor& dy, Gradients& dx) {
+                  if (dx[0].wanted()) dx[0] += dy * b;
+                  if (dx[1].wanted()) dx[1] += dy * a;
+                });
+}
+
+Tensor operator/(const Tensor& a, const Tensor& b) {
+  Tensor y = zip_with("divide", a, b, std::divides());
+  return record("divide", y, {a, b}, [b = Saved(b), y = Saved(y)](const Tensor& dy, Gradients& dx) {
+    if (dx[0].wanted()) dx[0] += dy / b;
+    if (dx[1].wanted()) dx[1] += -(dy * y / b);
+  });
+}
+
+Tensor operator+(const Tensor& a, float b) {
+  Tensor y = elementwise(a, [b](float v) { return v + b; });
+  return record("add", y, {a}, [](const Tensor& dy, Gradients& dx) { dx[0] += dy; });
+}
+
+Tensor operator-(float a, const Tensor& b) {
+  Tensor y = elementwise(b, [a](float v) { return a - v; });
+  return record("subtract", y, {b}, [](const Tensor& dy, Gradients& dx) { dx[0] += -dy; });
+}
+
+Tensor operator*(const Tensor& a, float b) {
+  Tensor y = elementwise(a, [b](float v) { return v * b; });
+  return record("multiply", y, {a}, [b](const Tensor& dy, Gradients& dx) { dx[0] += dy * b; });
+}
+
+Tensor operator/(const Tensor& a, float b) {
+  Tensor y = elementwise(a, [b](float v) { return v / b; });
+  return record("divide", y, {a}, [b](const Tensor& dy, Gradients& dx) { dx[0] += dy / b; });
+}
+
+Tensor operator-(const Tensor& x) { return x * -1; }
+Tensor operator+(float a, const Tensor& b) { return b + a; }
+Tensor operator-(const Tensor& a, float b) { return a + -b; }
+Tensor operator*(float a, const Tensor& b) { return b * a; }
+Tensor operator/(float a, const Tensor& b) { return scalar(a) / b; }
+
+}  // namespace heed

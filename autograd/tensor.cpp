@@ -1,0 +1,111 @@
+#include "autograd/tensor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "autograd/node.hpp"
+
+namespace heed {
+
+using detail::fail;
+
+Tensor::Tensor(const std::vector<float>& values)
+    : Tensor({static_cast<int>(values.size())}, values) {}
+
+Tensor::Tensor(const Shape& shape, const std::vector<float>& values) {
+  if (!std::cmp_equal(values.size(), shape.numel())) {
+    fail("Tensor: {} values do not fill shape {}", values.size(), shape);
+  }
+  *this = uninitialized(shape);
+  std::copy(values.begin(), values.end(), mutable_data());
+}
+
+Tensor Tensor::uninitialized(const Shape& shape) {
+  Tensor x;
+  x.shape_ = shape;
+  x.storage_ = std::make_shared<detail::Storage>(shape.numel());
+  return x;
+}
+
+void Tensor::undefined() {
+  fail("an undefined tensor was used: it was never set, or is a gradient that never arrived");
+}
+
+float Tensor::item() const {
+  if (numel() != 1) fail("item: expected one element, got shape {}", shape_);
+  return *data();
+}
+
+float Tensor::at(std::initializer_list<int> index) const {
+  const Shape place(index);
+  if (place.rank() != rank()) fail("at: index {} does not fit shape {}", place, shape_);
+  int offset = 0;
+  for (int dim = 0; dim < rank(); ++dim) {
+    const int i = place[dim] < 0 ? place[dim] + size(dim) : place[dim];
+    if (i < 0 || i >= size(dim)) fail("at: index {} is outside shape {}", place, shape_);
+    offset = offset * size(dim) + i;
+  }
+  return data()[offset];
+}
+
+void Tensor::copy_from(const Tensor& other) {
+  if (other.shape_ != shape_) fail("copy_from: cannot copy {} into {}", other.shape_, shape_);
+  if (other.storage_ != storage_) std::copy_n(other.data(), numel(), mutable_data());
+}
+
+Tensor Tensor::detach() const { return detail::Internals::view(*this, shape_); }
+
+Tensor Tensor::clone() const {
+  Tensor copy = uninitialized(shape_);
+  copy.copy_from(*this);
+  return copy;
+}
+
+bool Tensor::requires_grad() const { return origin_.node && !origin_.node->frozen; }
+
+void Tensor::set_requires_grad(bool required) const {
+  if (!origin_.node || !origin_.node->is_leaf()) {
+    fail("set_requires_grad: this {} tensor is not a parameter: make one with trainable()", shape_);
+  }
+  origin_.node->frozen = !required;
+  if (!required) zero_grad();
+}
+
+namespace {
+
+// Where the gradient that a user may read is kept, if anywhere.
+Tensor* kept_gradient(const detail::Origin& origin) {
+  if (!origin.node) return nullptr;
+  detail::Slot& slot = origin.node->outputs[origin.output];
+  return origin.node->is_leaf() ? &slot.gradient : slot.retained.get();
+}
+
+}  // namespace
+
+Tensor Tensor::grad() const {
+  const Tensor* gradient = kept_gradient(origin_);
+  return gradient != nullptr ? *gradient : Tensor();
+}
+
+void Tensor::zero_grad() const {
+  if (Tensor* gradient = kept_gradient(origin_)) *gradient = {};
+}
+
+void Tensor::retain_grad() const {
+  if (!origin_.node) fail("retain_grad: this {} tensor depends on nothing trainable", shape_);
+  if (kept_gradient(origin_) == nullptr) {
+    origin_.node->outputs[origin_.output].retained = std::make_unique<Tensor>();
+  }
+}
+
+Tensor trainable(const Tensor& values) {
+  if (!values.defined()) fail("trainable: the tensor is undefined");
+  auto leaf = std::make_shared<detail::Node>("parameter");
+  leaf->outputs.resize(1);
+  leaf->outputs[0].shape = values.shape();
+  Tensor x = values.detach();
+  detail::Internals::origin(x) = {std::move(leaf)};
+  return x;
+}
+
+}  // namespace heed

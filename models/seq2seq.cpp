@@ -1,0 +1,65 @@
+#include "models/seq2seq.hpp"
+
+#include "autograd/ops.hpp"
+#include "datasets/special_tokens.hpp"
+
+namespace heed {
+
+namespace {
+
+// Runs the decoder one step at a time. Each hypothesis is fed the true previous token with the
+// chance `teacher_forcing`, and otherwise its own best guess (Bengio et al., 2015).
+Tensor unrolled_logits(const Seq2Seq& model, const Ids& source, const Ids& target,
+                       float teacher_forcing) {
+  const Ids truth = shift_right(target);
+  DecoderState state = model.start(source);
+  std::vector<Tensor> logits;
+  for (; state.position < target.size(1); ++state.position) {
+    Ids previous = select(truth, 1, state.position);
+    if (teacher_forcing < 1 && state.position > 0) {
+      const Ids guess = argmax(logits.back());
+      for (int row = 0; row < previous.numel(); ++row) {
+        if (training_random()->uniform() >= teacher_forcing) previous[row] = guess[row];
+      }
+    }
+    logits.push_back(model.step(previous, state));
+  }
+  return stack_along(logits, 1);
+}
+
+}  // namespace
+
+Ids shift_right(const Ids& target) {
+  if (target.rank() != 2)
+    detail::fail("shift_right: expected ids [batch, time], got {}", target.shape());
+  Ids shifted = target;
+  for (int i = 0; i < target.numel(); ++i)
+    shifted[i] = i % target.size(1) == 0 ? start_token : target[i - 1];
+  return shifted;
+}
+
+Tensor Seq2Seq::logits(const Ids& source, const Ids& target) const {
+  return unrolled_logits(*this, source, target, 1);
+}
+
+Loss Seq2Seq::forced_loss(const Ids& source, const Ids& target,
+                          const CrossEntropyOptions& options) const {
+  return cross_entropy(logits(source, target), target, options);
+}
+
+Loss Seq2Seq::loss(const Ids& source, const Ids& target, const Seq2SeqLossOptions& options) const {
+  if (source.rank() != 2 || target.rank() != 2 || source.size(0) != target.size(0)) {
+    detail::fail("loss: expected a source and a target [batch, time], got {} and {}",
+                 source.shape(), target.shape());
+  }
+  if (!(options.teacher_forcing >= 0 && options.teacher_forcing <= 1)) {
+    detail::fail("loss: teacher_forcing must be from 0 to 1, got {}", options.teacher_forcing);
+  }
+  const CrossEntropyOptions scoring{.ignore = pad_token, .smoothing = options.smoothing};
+  if (options.teacher_forcing == 1 || training_random() == nullptr)
+    return forced_loss(source, target, scoring);
+  return cross_entropy(unrolled_logits(*this, source, target, options.teacher_forcing), target,
+                       scoring);
+}
+
+}  // namespace heed

@@ -1,0 +1,77 @@
+#include "models/translation/config.hpp"
+
+#include "models/translation/pre_attention.hpp"
+#include "models/translation/rnn.hpp"
+#include "models/translation/rnn_attention.hpp"
+#include "models/translation/transformer.hpp"
+#include "nn/additive_attention.hpp"
+#include "nn/dot_attention.hpp"
+
+namespace heed {
+
+namespace {
+
+using detail::fail;
+
+// Limits far above real use, so that a mistyped size is refused before memory runs out.
+void check_model_sizes(const ModelConfig& c) {
+  const auto within = [](const char* name, int value, int least, int most) {
+    if (value < least || value > most)
+      fail("{} must be from {} to {}, got {}", name, least, most, value);
+  };
+  within("vocab", c.vocab, 4, 1'000'000);
+  within("embedding_size", c.embedding_size, 1, 8192);
+  within("encoder_layers", c.encoder_layers, 1, 128);
+  within("decoder_layers", c.decoder_layers, 1, 128);
+  within("hidden_size", c.hidden_size, 2, 8192);
+  within("heads", c.heads, 1, 256);
+  within("feed_forward_size", c.feed_forward_size, 1, 65536);
+  within("head_key_size", c.head_key_size, 0, 1024);
+  within("head_value_size", c.head_value_size, 0, 1024);
+  if (c.architecture != Architecture::transformer && c.hidden_size % 2 != 0) {
+    fail("hidden_size must be even, as each direction of the encoder has half; got {}",
+         c.hidden_size);
+  }
+}
+
+std::unique_ptr<Attention> make_attention(const ModelConfig& c, const AttentionFactory& custom) {
+  const int size = c.hidden_size;
+  if (custom) {
+    std::unique_ptr<Attention> attention = custom(size);
+    if (!attention) fail("the AttentionFactory returned no attention");
+    return attention;
+  }
+  if (c.architecture == Architecture::pre_attention || c.score == AttentionScore::scaled_dot) {
+    return std::make_unique<ScaledDotAttention>();
+  }
+  if (c.score == AttentionScore::dot) return std::make_unique<DotAttention>();
+  if (c.score == AttentionScore::general) return std::make_unique<GeneralAttention>(size, size);
+  return std::make_unique<AdditiveAttention>(size, size, size);
+}
+
+}  // namespace
+
+std::unique_ptr<Seq2Seq> make_model(const ModelConfig& config, const AttentionFactory& attention) {
+  check_model_sizes(config);
+  if (config.score == AttentionScore::custom && !attention) {
+    fail(
+        "this model has a custom attention: only a program that passes its AttentionFactory can "
+        "build it");
+  }
+  if (attention && config.score != AttentionScore::custom) {
+    fail("an AttentionFactory was given, but the model's score is not custom");
+  }
+  switch (config.architecture) {
+    case Architecture::rnn_attention:
+      return std::make_unique<detail::AttentionRnn>(config, make_attention(config, attention));
+    case Architecture::pre_attention:
+      return std::make_unique<detail::PreAttention>(config, make_attention(config, attention));
+    default:
+      if (attention) fail("only rnn-attention and pre-attention take a custom attention");
+      if (config.architecture == Architecture::rnn)
+        return std::make_unique<detail::PlainRnn>(config);
+      return std::make_unique<detail::Transformer>(config);
+  }
+}
+
+}  // namespace heed

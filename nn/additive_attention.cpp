@@ -1,0 +1,39 @@
+#include "nn/additive_attention.hpp"
+
+#include "autograd/fused/additive_scores.hpp"
+#include "autograd/ops.hpp"
+
+namespace heed {
+
+namespace {
+
+// queries [B, Q, A], keys [B, T, A], v [1, A] -> [B, Q, T].
+// The readable twin. The fused operation runs by default.
+Tensor reference_additive_scores(const Tensor& queries, const Tensor& keys, const Tensor& v) {
+  Tensor pairs = tanh(unsqueeze(queries, 2) + unsqueeze(keys, 1));  // [B, Q, T, A]
+  return squeeze(linear(pairs, v), 3);
+}
+
+}  // namespace
+
+AdditiveAttention::AdditiveAttention(int query_size, int key_size, int hidden)
+    : key(child("key", Linear(key_size, hidden, {.bias = false}))),
+      query(child("query", Linear(query_size, hidden))),
+      score(child("score", Linear(hidden, 1, {.bias = false}))) {}
+
+Memory AdditiveAttention::project(Memory memory) const {
+  memory.keys = key(memory.keys);
+  return memory;
+}
+
+Attended AdditiveAttention::attend(const Tensor& queries, const Memory& memory) const {
+  if (memory.keys.size(2) != score.weight.size(1)) {
+    detail::fail("AdditiveAttention: keys of shape {} did not come from its prepare()",
+                 memory.keys.shape());
+  }
+  const auto scores = using_reference() ? reference_additive_scores : detail::fused_additive_scores;
+  Tensor weights = softmax(scores(query(queries), memory.keys, score.weight), memory.visible);
+  return {matmul(weights, memory.values), weights};
+}
+
+}  // namespace heed

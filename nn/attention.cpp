@@ -1,0 +1,86 @@
+#include "nn/attention.hpp"
+
+#include "autograd/ops/rearrange.hpp"
+
+namespace heed {
+
+using detail::fail;
+
+namespace {
+
+thread_local AttentionRecorder* current_recorder = nullptr;
+
+}  // namespace
+
+Memory Attention::prepare(const Tensor& keys, const Tensor& values, const Mask& visible) const {
+  if (keys.rank() != 3 || values.rank() != 3 ||
+      keys.shape().without(2) != values.shape().without(2)) {
+    fail("Attention: expected keys and values [batch, time, size], got {} and {}", keys.shape(),
+         values.shape());
+  }
+  const Shape shape{keys.size(0), visible.rank() == 3 ? visible.size(1) : 1, keys.size(1)};
+  if (!visible.defined()) return project({keys, values, Mask::full(shape, 1)});
+  if (visible.shape() != shape && visible.shape() != shape.without(1)) {
+    fail("Attention: a mask of shape {} does not fit keys of shape {}", visible.shape(),
+         keys.shape());
+  }
+  return project({keys, values, reshape(visible, shape)});
+}
+
+Memory Attention::prepare(const Tensor& values, const Mask& visible) const {
+  return prepare(values, values, visible);
+}
+
+Attended Attention::operator()(const Tensor& queries, const Memory& memory) const {
+  const Tensor& keys = memory.keys;
+  if (keys.rank() != 3 || memory.values.rank() != 3 ||
+      keys.shape().without(2) != memory.values.shape().without(2)) {
+    fail("Attention: a memory with keys {} and values {} did not come from prepare()", keys.shape(),
+         memory.values.shape());
+  }
+  const int batch = keys.size(0), time = keys.size(1);
+  if (!memory.visible.defined())
+    return (*this)(queries, {keys, memory.values, Mask::full({batch, 1, time}, 1)});
+  if ((queries.rank() != 2 && queries.rank() != 3) ||
+      (batch == 0 ? queries.size(0) : queries.size(0) % batch) != 0) {
+    fail("Attention: queries of shape {} do not fit keys of shape {}", queries.shape(),
+         keys.shape());
+  }
+
+  // Rows that share a sequence become more queries of that sequence.
+  const int group = batch == 0 ? 1 : queries.size(0) / batch,
+            each = queries.rank() == 3 ? queries.size(1) : 1;
+  const Shape& mask = memory.visible.shape();
+  if (mask != Shape{batch, 1, time} && mask != Shape{batch, group * each, time}) {
+    fail("Attention: a mask of shape {} does not fit queries {} and keys {}", mask, queries.shape(),
+         keys.shape());
+  }
+  auto [context, weights] =
+      attend(reshape(queries, {batch, group * each, queries.size(-1)}), memory);
+  if (context.rank() != 3 || (weights.rank() != 3 && weights.rank() != 4) ||
+      context.shape().without(2) != Shape{batch, group * each} || weights.size(0) != batch ||
+      weights.size(-2) != group * each || weights.size(-1) != time) {
+    fail(
+        "Attention: attend() must give context [{0}, {1}, size] and weights [{0}, {1}, {2}], got "
+        "{3} and {4}",
+        batch, group * each, time, context.shape(), weights.shape());
+  }
+
+  // And back into rows.
+  const int rows = queries.size(0), heads = weights.rank() == 4 ? weights.size(1) : 1;
+  Shape shape = weights.shape().with(0, rows).with(-2, each);
+  if (group > 1 && heads > 1)
+    weights = transpose(reshape(weights, {batch, heads, group, each * time}), 1, 2);
+  if (AttentionRecorder* recorder = current_recorder) {
+    recorder->calls.push_back(
+        {detail::name_within(recorder->model_, &detail::ModuleRecord::of(*this)),
+         reshape(weights.detach(), {rows, heads, each, time}), keys.detach()});
+  }
+  if (queries.rank() == 2) shape = shape.without(-2);
+  return {reshape(context, queries.shape().with(-1, context.size(2))), reshape(weights, shape)};
+}
+
+AttentionRecorder::AttentionRecorder(const Module& model)
+    : model_(model), current_(current_recorder, this) {}
+
+}  // namespace heed

@@ -1,0 +1,56 @@
+#include "nn/init.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "autograd/ops.hpp"
+
+namespace heed {
+
+namespace {
+
+void expect_matrix(const Shape& shape, const char* initialiser) {
+  if (shape.rank() != 2 || shape.numel() == 0) {
+    detail::fail("{}: expected a shape [outputs, inputs], got {}", initialiser, shape);
+  }
+}
+
+}  // namespace
+
+Tensor uniform_init(const Shape& shape, float bound, Random& random) {
+  return (2 * rand(shape, random) - 1) * bound;
+}
+
+Tensor normal_init(const Shape& shape, float deviation, Random& random) {
+  return randn(shape, random) * deviation;
+}
+
+Tensor xavier_init(const Shape& shape, Random& random) {
+  expect_matrix(shape, "xavier_init");
+  return uniform_init(shape, std::sqrt(6.0F / (shape[0] + shape[1])), random);
+}
+
+Tensor kaiming_init(const Shape& shape, Random& random) {
+  expect_matrix(shape, "kaiming_init");
+  return normal_init(shape, std::sqrt(2.0F / shape[1]), random);
+}
+
+// Gram-Schmidt on random rows: each loses its part along every earlier one, and is scaled to 1.
+Tensor orthogonal_init(const Shape& shape, Random& random) {
+  expect_matrix(shape, "orthogonal_init");
+  if (shape[0] > shape[1]) return transpose(orthogonal_init({shape[1], shape[0]}, random));
+  const int n = shape[1];
+  std::vector<double> rows(shape.numel());
+  for (double& value : rows) value = random.normal();
+  for (double* row = rows.data(); row < rows.data() + rows.size(); row += n) {
+    for (const double* earlier = rows.data(); earlier < row; earlier += n) {
+      const double along = std::inner_product(row, row + n, earlier, 0.0);
+      for (int j = 0; j < n; ++j) row[j] -= along * earlier[j];
+    }
+    const double length = std::sqrt(std::inner_product(row, row + n, row, 0.0));
+    for (int j = 0; j < n; ++j) row[j] /= length;
+  }
+  return {shape, std::vector<float>(rows.begin(), rows.end())};
+}
+
+}  // namespace heed

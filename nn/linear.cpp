@@ -1,0 +1,24 @@
+#include "nn/linear.hpp"
+
+#include <cmath>
+
+#include "autograd/ops/matmul.hpp"
+#include "nn/init.hpp"
+
+namespace heed {
+
+Linear::Linear(int inputs, int outputs, const LinearOptions& options) {
+  const Shape shape{detail::positive(outputs, "Linear", "outputs"),
+                    detail::positive(inputs, "Linear", "inputs")};
+  if (options.weight.defined() && options.weight.shape() != shape) {
+    detail::fail("Linear: expected a weight of shape {}, got {}", shape, options.weight.shape());
+  }
+  const float bound = 1 / std::sqrt(static_cast<float>(inputs));
+  weight =
+      parameter("weight", options.weight.defined() ? options.weight : uniform_init(shape, bound));
+  if (options.bias) bias = parameter("bias", uniform_init({outputs}, bound));
+}
+
+Tensor Linear::operator()(const Tensor& x) const { return linear(x, weight, bias); }
+
+}  // namespace heed

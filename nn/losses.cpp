@@ -1,0 +1,120 @@
+#include "nn/losses.hpp"
+
+#include "autograd/fused/cross_entropy.hpp"
+#include "autograd/modes.hpp"
+#include "autograd/ops.hpp"
+
+namespace heed {
+
+namespace {
+
+using detail::fail;
+
+// The positions that count, as a flat list: x [N, size] and targets [N].
+struct Counted {
+  Tensor x;
+  Ids targets;
+};
+
+Counted without_padding(const char* name, const Tensor& x, const Ids& targets, int classes,
+                        const CrossEntropyOptions& options) {
+  if (x.rank() == 0 || !targets.defined() || x.shape().without(-1) != targets.shape()) {
+    fail("{}: targets of shape {} do not fit an input of shape {}", name, targets.shape(),
+         x.shape());
+  }
+  if (!(options.smoothing >= 0 && options.smoothing <= 1)) {
+    fail("{}: smoothing must be from 0 to 1, got {}", name, options.smoothing);
+  }
+  std::vector<int> rows, kept;
+  for (int i = 0; i < targets.numel(); ++i) {
+    if (targets[i] == options.ignore) continue;
+    if (targets[i] < 0 || targets[i] >= classes) {
+      fail("{}: target {} is out of range for {} classes", name, targets[i], classes);
+    }
+    rows.push_back(i);
+    kept.push_back(targets[i]);
+  }
+  Tensor flat = reshape(x, {targets.numel(), x.size(-1)});
+  return {std::ssize(rows) == targets.numel() ? flat : index_select(flat, 0, Ids(rows)), Ids(kept)};
+}
+
+// -Σ q log p, where q has 1 - smoothing on the target and the rest spread over all classes.
+Tensor summed_nll(const Tensor& log_p, const Ids& targets, float smoothing) {
+  Tensor loss = -sum(gather(log_p, 1, unsqueeze(targets, 1)));
+  return smoothing == 0 ? loss : (1 - smoothing) * loss - smoothing * sum(mean(log_p, 1));
+}
+
+// The readable twin. The fused operations run by default.
+Tensor reference_cross_entropy(const Tensor& logits, const Ids& targets, float smoothing) {
+  return summed_nll(log_softmax(logits), targets, smoothing);
+}
+
+int class_count(const Tensor& x) { return x.rank() > 0 ? x.size(-1) : 0; }
+
+void expect_same_shape(const char* name, const Tensor& predictions, const Tensor& targets) {
+  if (predictions.shape() != targets.shape()) {
+    fail("{}: targets of shape {} do not fit predictions of shape {}", name, targets.shape(),
+         predictions.shape());
+  }
+}
+
+}  // namespace
+
+Tensor Loss::mean() const { return sum.defined() ? sum / std::max<float>(count, 1) : scalar(0); }
+float Loss::item() const { return mean().item(); }
+void Loss::backward() const { mean().backward(); }
+
+Loss operator+(const Loss& a, const Loss& b) {
+  if (!a.sum.defined()) return b;
+  return b.sum.defined() ? Loss{a.sum + b.sum, a.count + b.count} : a;
+}
+
+Loss cross_entropy(const Tensor& logits, const Ids& targets, const CrossEntropyOptions& options) {
+  const Counted real =
+      without_padding("cross_entropy", logits, targets, class_count(logits), options);
+  const auto loss = using_reference() ? reference_cross_entropy : detail::fused_cross_entropy;
+  return {loss(real.x, real.targets, options.smoothing), real.targets.numel()};
+}
+
+Loss cross_entropy(const Linear& output, const Tensor& features, const Ids& targets,
+                   const CrossEntropyOptions& options) {
+  if (using_reference()) return cross_entropy(output(features), targets, options);
+  const Counted real =
+      without_padding("cross_entropy", features, targets, output.weight.size(0), options);
+  if (features.size(-1) != output.weight.size(1)) {
+    fail("cross_entropy: features of shape {} do not fit a weight of shape {}", features.shape(),
+         output.weight.shape());
+  }
+  return {detail::fused_linear_cross_entropy(real.x, output.weight, output.bias, real.targets,
+                                             options.smoothing),
+          real.targets.numel()};
+}
+
+Loss nll_loss(const Tensor& log_probabilities, const Ids& targets,
+              const CrossEntropyOptions& options) {
+  const Counted real = without_padding("nll_loss", log_probabilities, targets,
+                                       class_count(log_probabilities), options);
+  return {summed_nll(real.x, real.targets, options.smoothing), real.targets.numel()};
+}
+
+// -log σ(x) is softplus(-x), and -log(1 - σ(x)) is softplus(x).
+Loss binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targets) {
+  expect_same_shape("binary_cross_entropy_with_logits", logits, targets);
+  return {sum(targets * softplus(-logits) + (1 - targets) * softplus(logits)), logits.numel()};
+}
+
+Loss binary_cross_entropy(const Tensor& probabilities, const Tensor& targets) {
+  expect_same_shape("binary_cross_entropy", probabilities, targets);
+  for (float p : probabilities.values()) {
+    if (p < 0 || p > 1) fail("binary_cross_entropy: {} is not a probability; are these logits?", p);
+  }
+  Tensor p = clamp(probabilities, 1e-7F, 1 - 1e-7F);
+  return {-sum(targets * log(p) + (1 - targets) * log(1 - p)), p.numel()};
+}
+
+Loss mse_loss(const Tensor& predictions, const Tensor& targets) {
+  expect_same_shape("mse_loss", predictions, targets);
+  return {sum(square(predictions - targets)), predictions.numel()};
+}
+
+}  // namespace heed

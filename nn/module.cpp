@@ -1,0 +1,150 @@
+#include "nn/module.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "autograd/kernels/update.hpp"
+#include "autograd/node.hpp"
+
+namespace heed {
+
+using detail::fail;
+using detail::ModuleRecord;
+
+namespace {
+
+const detail::Node* node_of(const Tensor& x) { return detail::Internals::origin(x).node.get(); }
+
+// Calls visit(dotted name, entry) for everything that a module owns, depth first.
+void for_each_entry(
+    const ModuleRecord& record, const std::string& prefix,
+    const std::function<void(const std::string&, const ModuleRecord::Entry&)>& visit) {
+  for (const ModuleRecord::Entry& entry : record.entries) {
+    visit(prefix + entry.name, entry);
+    if (entry.child) for_each_entry(*entry.child, prefix + entry.name + ".", visit);
+  }
+}
+
+void add_entry(ModuleRecord& record, ModuleRecord::Entry entry) {
+  if (entry.name.empty()) fail("Module: a parameter or child needs a name");
+  for (const ModuleRecord::Entry& other : record.entries) {
+    // "a" beside "a.b" could give two parameters one dotted name.
+    if ((other.name + ".").starts_with(entry.name + ".") ||
+        entry.name.starts_with(other.name + ".")) {
+      fail("Module: the name \"{}\" is used twice", std::min(entry.name, other.name));
+    }
+  }
+  record.entries.push_back(std::move(entry));
+}
+
+}  // namespace
+
+Module::Module() : record_(std::make_shared<ModuleRecord>()) {}
+
+ModuleRecord& ModuleRecord::of(const Module& module) {
+  if (!module.record_) fail("Module: this module has been moved from");
+  return *module.record_;
+}
+
+Tensor Module::parameter(const std::string& name, const Tensor& initial) {
+  if (!initial.defined()) fail("Module: parameter \"{}\" is undefined", name);
+  const bool tied = node_of(initial) != nullptr && node_of(initial)->is_leaf();
+  Tensor leaf = tied ? initial : trainable(initial.clone());
+  add_entry(ModuleRecord::of(*this), {name, leaf, nullptr});
+  return leaf;
+}
+
+void Module::adopt(const std::string& name, const Module& module) {
+  if (!module.record_) fail("Module: child \"{}\" has been moved from", name);
+  add_entry(ModuleRecord::of(*this), {name, {}, module.record_});
+}
+
+std::vector<NamedTensor> Module::named_parameters() const {
+  std::vector<NamedTensor> named = detail::parameters_with_aliases(*this);
+  std::unordered_set<const detail::Node*> seen;
+  std::erase_if(named,
+                [&](const NamedTensor& p) { return !seen.insert(node_of(p.tensor)).second; });
+  return named;
+}
+
+std::vector<Tensor> Module::parameters() const {
+  std::vector<Tensor> tensors;
+  for (const NamedTensor& p : named_parameters()) tensors.push_back(p.tensor);
+  return tensors;
+}
+
+std::int64_t Module::parameter_count() const {
+  std::int64_t count = 0;
+  for (const Tensor& p : parameters()) count += p.numel();
+  return count;
+}
+
+void Module::freeze() const {
+  for (const Tensor& p : parameters()) p.set_requires_grad(false);
+}
+
+void Module::unfreeze() const {
+  for (const Tensor& p : parameters()) p.set_requires_grad(true);
+}
+
+void Module::zero_grad() const {
+  for (const Tensor& p : parameters()) p.zero_grad();
+}
+
+std::string Module::summary() const {
+  const std::vector<NamedTensor> named = named_parameters();
+  std::size_t width = 9;
+  bool after_backward = false;
+  for (const NamedTensor& p : named) {
+    width = std::max(width, p.name.size());
+    after_backward |= p.tensor.grad().defined();
+  }
+  const auto row = [&](const std::string& name, const std::string& shape, const auto& count,
+                       const std::string& note) {
+    return fmt::format("{:<{}}  {:<14} {:>10}{}{}", name, width, shape, count,
+                       note.empty() ? "" : "  ", note);
+  };
+  std::string table =
+      row("parameter", "shape", "count", after_backward ? "gradient norm" : "") + "\n";
+  for (const auto& [name, p] : named) {
+    std::string note = !p.requires_grad() ? "frozen" : after_backward ? "never reached" : "";
+    if (const Tensor g = p.grad(); g.defined()) {
+      note = fmt::format("{:.3g}", std::sqrt(detail::sum_of_squares(g.data(), g.numel())));
+    }
+    table += row(name, to_string(p.shape()), p.numel(), note) + "\n";
+  }
+  return table + row("total", "", parameter_count(), "");
+}
+
+std::string to_string(const Module& module) { return module.summary(); }
+
+GradientCheck check_gradients(const std::function<Tensor()>& function, const Module& module,
+                              const GradientCheckOptions& options) {
+  std::vector<NamedTensor> named = module.named_parameters();
+  std::erase_if(named, [](const NamedTensor& p) { return !p.tensor.requires_grad(); });
+  return detail::check_named_gradients(function, named, options);
+}
+
+std::vector<NamedTensor> detail::parameters_with_aliases(const Module& module) {
+  std::vector<NamedTensor> named;
+  for_each_entry(ModuleRecord::of(module), "", [&](const std::string& name, const auto& entry) {
+    if (!entry.child) named.push_back({name, entry.parameter});
+  });
+  return named;
+}
+
+std::string detail::name_within(const Module& whole, const ModuleRecord* part) {
+  std::string found;
+  for_each_entry(ModuleRecord::of(whole), "", [&](const std::string& name, const auto& entry) {
+    if (found.empty() && entry.child.get() == part) found = name;
+  });
+  return found;
+}
+
+int detail::positive(int size, const char* layer, const char* what) {
+  if (size <= 0) fail("{}: {} must be positive, got {}", layer, what, size);
+  return size;
+}
+
+}  // namespace heed
