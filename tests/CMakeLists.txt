@@ -39,3 +39,8 @@ if(HEED_BUILD_PROGRAMS)
   add_dependencies(test_cli heed)
   target_compile_definitions(test_cli PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed>")
 endif()
+
+# For fixtures/check_transformer.py.
+add_executable(heed_print_logits tools/print_logits.cpp)
+heed_configure(heed_print_logits)
+target_link_libraries(heed_print_logits PRIVATE heed::heed)

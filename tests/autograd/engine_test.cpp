@@ -242,7 +242,9 @@ TEST_CASE("the gradient check passes a right LSTM and catches a 1% error") {
     CHECK(check_gradients([&] { return lstm(1); }, {x, w}));
     const GradientCheck wrong = check_gradients([&] { return lstm(1.01F); }, {x, w});
     CHECK_FALSE(wrong);
-    CHECK(wrong.error == Approx(0.01).margin(0.001));
+    // A little under 1%, since the rounding noise is in the denominator too.
+    CHECK(wrong.error > 0.008);
+    CHECK(wrong.error < 0.0101);
     CHECK_THAT(to_string(wrong), mentions(wrong.input));
   }
 }
