@@ -129,9 +129,7 @@ void RecipeFlags::add_model_flags() {
   toggle("--tie-embeddings,!--no-tie-embeddings", "One matrix for both languages and the output",
          FIELD(model.tie_embeddings));
   number("--encoder-layers", "Depth of the encoder", 1, 1024, FIELD(model.encoder_layers));
-  models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::transformer};
-  number("--decoder-layers", "Depth of the decoder (not for pre-attention)", 1, 1024,
-         FIELD(model.decoder_layers));
+  number("--decoder-layers", "Depth of the decoder", 1, 1024, FIELD(model.decoder_layers));
 
   group_ = "Recurrent models";
   models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::pre_attention};

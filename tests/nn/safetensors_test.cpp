@@ -143,7 +143,8 @@ TEST_CASE("a damaged weights file is an error that names it") {
     bytes[random.below(static_cast<int>(good.size()) - 8)] ^=
         static_cast<char>(1 << random.below(8));
     try {
-      CHECK(load_tensors(folder.write("bad", bytes)).tensors.at(0).tensor.numel() == 2);
+      const TensorFile loaded = load_tensors(folder.write("bad", bytes));
+      CHECK(loaded.tensors.at(0).tensor.numel() == 2);
     } catch (const Error&) {
       ++refused;
     }
