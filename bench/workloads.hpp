@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+// A piece of work to time. make() builds its model and data, and returns one step.
+struct Workload {
+  std::string name;
+  std::function<std::function<void()>()> make;
+};
+
+// The same models, sizes and work as in pytorch_peer.py, written with the public API.
+std::vector<Workload> workloads();
