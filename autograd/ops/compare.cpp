@@ -12,8 +12,8 @@ namespace heed {
 namespace {
 
 template <class Function>
-Mask compare(const Tensor& a, const Tensor& b, Function f) {
-  const Shape shape = detail::broadcast_shapes(a.shape(), b.shape(), "compare");
+Mask compare(const Tensor& a, const Tensor& b, Function f, const char* name = "compare") {
+  const Shape shape = detail::broadcast_shapes(a.shape(), b.shape(), name);
   std::vector<std::uint8_t> values(shape.numel());
   detail::zip_into(a, b, shape, values.data(), f);
   return {shape, std::move(values)};
@@ -65,11 +65,13 @@ Tensor where(const Mask& condition, float a, const Tensor& b) {
 
 // A NaN on either side is chosen.
 Tensor maximum(const Tensor& a, const Tensor& b) {
-  return where(compare(a, b, [](float u, float v) { return u >= v || std::isnan(u); }), a, b);
+  const auto first_wins = [](float u, float v) { return u >= v || std::isnan(u); };
+  return where(compare(a, b, first_wins, "maximum"), a, b);
 }
 
 Tensor minimum(const Tensor& a, const Tensor& b) {
-  return where(compare(a, b, [](float u, float v) { return u <= v || std::isnan(u); }), a, b);
+  const auto first_wins = [](float u, float v) { return u <= v || std::isnan(u); };
+  return where(compare(a, b, first_wins, "minimum"), a, b);
 }
 
 }  // namespace heed
