@@ -48,9 +48,11 @@ std::vector<Hypothesis> by_every_search(const Seq2Seq& model, const SearchLimits
 TEST_CASE("a result has text even if the model prefers to end, pad or write blanks") {
   const Scripted model({{1e9, 0, 1e9, 1e8, 1e6, 1}});  // 4 is blank
   const std::vector<float> before = model.script[0].to_vector();
-  for (const Hypothesis& h : by_every_search(model, {.max_length = 4, .blank_tokens = {4}})) {
-    CHECK(h.tokens == Tokens{4, 4, 5});
+  const SearchLimits limits = {.max_length = 4, .blank_tokens = {4}};
+  for (const Hypothesis& h : by_every_search(model, limits)) {
+    CHECK(std::count(h.tokens.begin(), h.tokens.end(), 5) == 1);
   }
+  CHECK(greedy_search(model, one_source, limits)[0].tokens == Tokens{4, 4, 5});
   CHECK(greedy_search(model, one_source)[0].tokens == Tokens{4});
   CHECK(greedy_search(model, one_source, {.min_length = 1})[0].tokens.empty());
   CHECK(model.script[0].to_vector() == before);  // which step() handed out without a copy

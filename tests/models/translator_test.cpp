@@ -1,5 +1,6 @@
 #include "models/translator.hpp"
 
+#include <map>
 #include <nlohmann/json.hpp>
 #include <thread>
 
@@ -88,17 +89,21 @@ TEST_CASE("a translator scores a given text as its search does") {
 
 TEST_CASE("a model that prefers to end, or to write blanks, still gives one line of text") {
   const auto kind = GENERATE(TokenKind::bpe, TokenKind::character);
-  const Translator translator = small_translator({}, kind);
+  const Translator translator =
+      small_translator({.architecture = Architecture::transformer, .pre_norm = true}, kind);
   const Tokenizer& tokenizer = translator.tokenizer();
-  int biases = 0;
-  for (Tensor& p : translator.model().parameters()) {
-    if (p.shape() != Shape{tokenizer.size()}) continue;
-    for (int id = 0; id < tokenizer.size(); ++id) {
-      p.mutable_data()[id] = id == end_token ? 60 : tokenizer.is_blank(id) ? 30 : 0;
-    }
-    ++biases;
-  }
-  REQUIRE(biases == 1);
+  std::vector<float> logits(tokenizer.size());
+  for (int id = 0; id < tokenizer.size(); ++id) logits[id] = tokenizer.is_blank(id) ? 30 : 0;
+  logits[end_token] = 60;
+
+  // The decoder's last LayerNorm now always gives ones, so the logits are the output rows' sums.
+  std::map<std::string, Tensor> weights;
+  for (const NamedTensor& p : translator.model().named_parameters()) weights[p.name] = p.tensor;
+  weights.at("decoder.norm.weight").copy_from(zeros({8}));
+  weights.at("decoder.norm.bias").copy_from(ones({8}));
+  weights.at("output.weight").copy_from(unsqueeze(Tensor(logits), 1) * ones({8}) / 8);
+  REQUIRE(translator.score({"dog"}, {""})[0] == Approx(0).margin(1e-4));
+
   for (const auto& options : std::vector<TranslateOptions>{{.beam = 1}, {}, {.sample = true}}) {
     const std::string text = translator.translate({"dog"}, options)[0].text;
     CHECK(!normalize_text(text).empty());
