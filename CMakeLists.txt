@@ -3,6 +3,7 @@ project(heed VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEED_BUILD_PROGRAMS "Build the heed program, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_UNITY_BUILD "Compile a folder at a time: quicker at first, slower after an edit" ON)
 option(HEED_WERROR "Treat warnings in heed's own code as errors" OFF)
 option(HEED_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 

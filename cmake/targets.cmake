@@ -5,10 +5,28 @@ function(heed_sources variable)
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Compiles each folder's sources as one file, which reads the headers once instead of dozens of
+# times. Highway's kernels include themselves, so they stay apart.
+function(heed_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(STRINGS ${source} includes_itself REGEX "foreach_target")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # The flags for heed's own code. None of them reaches a user's targets.
 function(heed_configure target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -fno-semantic-interposition)
+  if(HEED_UNITY_BUILD)
+    heed_compile_by_folder(${target})
+  endif()
   if(HEED_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

@@ -42,10 +42,11 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 
   if (architecture == Architecture::transformer) {
     model.encoder_layers = model.decoder_layers = pairs < 4000 ? 2 : 4;
+    model.pre_norm = true;  // learns faster in a short run than the paper's order, and steadily
     model.heads = 4;
     model.feed_forward_size = 256;
     model.dropout = percent(scaled(15, -0.25, 10, 25));
-    recipe.optimizer.rate = 2e-3F;
+    recipe.optimizer.rate = 3e-3F;
     training.schedule.warmup = 800;
     training.epochs = nearest_multiple(scaled(20, -0.4, 6, 150), 1);
   } else {

@@ -11,11 +11,11 @@ using namespace heed::testing;
 
 namespace {
 
-constexpr int vocab = 8;
+constexpr int tiny_vocab = 8;
 
 ModelConfig tiny(Architecture architecture, const std::function<void(ModelConfig&)>& change = {}) {
   ModelConfig config{.architecture = architecture,
-                     .vocab = vocab,
+                     .vocab = tiny_vocab,
                      .embedding_size = 6,
                      .hidden_size = 4,
                      .heads = 2,
