@@ -8,6 +8,7 @@
 #include "autograd/graph.hpp"
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
+#include "autograd/profile.hpp"
 #include "autograd/random.hpp"
 #include "autograd/runtime.hpp"
 #include "autograd/tensor.hpp"

@@ -65,6 +65,7 @@ class BackwardPass {
       node.forget_saved();
       node.freed = true;
     }
+    if (profile_ != nullptr) add_lap(*profile_, node.name, detail::Pass::backward);
   }
 
   void keep_retained(const Node& node) {
@@ -82,7 +83,9 @@ class BackwardPass {
   std::priority_queue<Node*, std::vector<Node*>, Shallower> waiting_;
   std::vector<Tensor> dy_;
   NoGrad no_grad_;
-  // A NaN is blamed on the node, not on the operations that its backward function is made of.
+  // Time and NaNs are blamed on the node, not on the operations that its backward function calls.
+  Profile* profile_ = detail::modes.profile;
+  detail::Scoped<Profile*> inner_profile_{detail::modes.profile, nullptr};
   bool check_nan_ = detail::modes.check_nan;
   detail::Scoped<bool> inner_check_{detail::modes.check_nan, false};
 };

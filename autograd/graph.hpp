@@ -102,6 +102,7 @@ struct Operation final : Node {
 
 template <class Backward>
 void record_outputs(const char* name, std::span<Tensor> outputs, Inputs inputs, Backward backward) {
+  lap(name);
   if (modes.check_nan) check_forward(name, inputs, outputs);
   if (needs_gradient(inputs)) {
     connect(std::make_shared<Operation<Backward>>(name, std::move(backward)), inputs, outputs);

@@ -9,6 +9,9 @@
 // thread, so a model holds no mode of its own and threads can share it.
 
 namespace heed {
+
+class Profile;
+
 namespace detail {
 
 bool reference_by_default();  // HEED_REFERENCE=1
@@ -18,6 +21,7 @@ struct Modes {
   bool check_nan = false;
   enum class Twins { by_default, reference, fused } twins = Twins::by_default;
   Random* training = nullptr;
+  Profile* profile = nullptr;
 };
 inline constinit thread_local Modes modes;
 
@@ -34,6 +38,13 @@ class Scoped {
   T& variable_;
   T before_;
 };
+
+// Gives the time and the products since the previous lap to `name`, if a Profile is watching.
+enum class Pass { forward, backward };
+void add_lap(Profile& profile, const char* name, Pass pass);
+inline void lap(const char* name, Pass pass = Pass::forward) {
+  if (modes.profile != nullptr) add_lap(*modes.profile, name, pass);
+}
 
 }  // namespace detail
 

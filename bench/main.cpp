@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "autograd/error.hpp"
+#include "autograd/profile.hpp"
 #include "autograd/random.hpp"
 #include "autograd/runtime.hpp"
 #include "bench/workloads.hpp"
@@ -26,6 +27,20 @@ double median_milliseconds(const std::function<void()>& step, double seconds) {
   }
   std::sort(times.begin(), times.end());
   return (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+}
+
+double gigaflops(const std::function<void()>& step) {
+  const heed::Profile profile;
+  step();
+  double flops = 0;
+  for (const auto& row : profile.rows()) flops += row.forward.flops + row.backward.flops;
+  return flops / 1e9;
+}
+
+void print_profile(const std::function<void()>& step) {
+  const heed::Profile profile;
+  for (int i = 0; i < 10; ++i) step();
+  fmt::print(stderr, "{}", profile.table());
 }
 
 // Of the whole process so far: run one workload at a time to compare it.
@@ -48,12 +63,15 @@ int main(int argc, char** argv) {
   for (const Workload& workload : all) known.push_back(workload.name);
   int threads = heed::thread_count();
   double seconds = 3;
+  bool flops = false, profile = false;
 
   CLI::App app("Times heed's benchmark workloads. Example: ./run bench small-ops --threads 2");
   app.add_option("names", names, "The workloads to run (default: all)")
       ->check(CLI::IsMember(known));
   app.add_option("--threads", threads, "Threads to use")->check(CLI::Range(1, 1024));
   app.add_option("--seconds", seconds, "How long to time each one")->check(CLI::Range(0.0, 3600.0));
+  app.add_flag("--flops", flops, "Add the work of one step's matrix products");
+  app.add_flag("--profile", profile, "Print each operation's time in ten more steps");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -61,13 +79,20 @@ int main(int argc, char** argv) {
   }
 
   heed::set_thread_count(threads);
-  for (const std::string& name : names.empty() ? known : names) {
+  const bool none_named = names.empty();
+  for (const Workload& workload : all) {
+    if (none_named && workload.by_default) names.push_back(workload.name);
+  }
+  for (const std::string& name : names) {
     heed::manual_seed(0);
     const Workload& workload = all[std::find(known.begin(), known.end(), name) - known.begin()];
-    const double milliseconds = median_milliseconds(workload.make(), seconds);
-    fmt::print(R"({{"workload": "{}", "threads": {}, "ms": {:.2f}, "peak_rss_mb": {}}})"
-               "\n",
-               name, threads, milliseconds, peak_megabytes());
+    const std::function<void()> step = workload.make();
+    const double milliseconds = median_milliseconds(step, seconds);
+    fmt::print(R"({{"workload": "{}", "threads": {}, "ms": {:.2f}, "peak_rss_mb": {})", name,
+               threads, milliseconds, peak_megabytes());
+    if (flops) fmt::print(R"(, "matmul_gflop": {:.3f})", gigaflops(step));
+    fmt::print("}}\n");
     std::fflush(stdout);
+    if (profile) print_profile(step);
   }
 }

@@ -124,6 +124,10 @@ Step small_ops() {
   };
 }
 
+Step large_product() {
+  return [a = rand({2048, 2048}), b = rand({2048, 2048})] { matmul(a, b); };
+}
+
 }  // namespace
 
 std::vector<Workload> workloads() {
@@ -136,5 +140,6 @@ std::vector<Workload> workloads() {
       {"decode-one", [] { return decode(1); }},
       {"decode-batch", [] { return decode(32); }},
       {"small-ops", small_ops},
+      {"matmul", large_product, false},  // the rate that the others are measured against
   };
 }

@@ -8,6 +8,7 @@
 struct Workload {
   std::string name;
   std::function<std::function<void()>()> make;
+  bool by_default = true;  // runs when no workload is named
 };
 
 // The same models, sizes and work as in pytorch_peer.py, written with the public API.

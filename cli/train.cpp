@@ -1,3 +1,4 @@
+#include "autograd/profile.hpp"
 #include "cli/commands.hpp"
 #include "cli/recipe_flags.hpp"
 #include "models/model_folder.hpp"
@@ -9,7 +10,7 @@ struct TrainArguments {
   std::string model, out, init;
   std::vector<std::string> train, valid;
   CorpusOptions corpus;
-  bool resume = false;
+  bool resume = false, profile = false;
   std::uint64_t seed = TrainingOptions{}.seed;
 };
 
@@ -80,7 +81,10 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   recipe.training.progress = true;
   recipe.training.catch_interrupt = true;
 
+  std::optional<Profile> profile;
+  if (arguments.profile) profile.emplace();
   const TrainedTranslator result = train_translator(corpus, recipe);
+  if (profile) fmt::print(stderr, "{}", profile->table());
   const TrainingResult& run = result.training;
   if (run.ending == Ending::interrupted) {
     detail::fail("interrupted and saved at step {} of {}; add --resume to continue", run.steps,
@@ -136,6 +140,7 @@ void add_train_command(CLI::App& program) {
       ->type_name("NAME");
   command.add_flag("--resume", arguments->resume, "Continue the same command's run");
   command.add_option("--init", arguments->init, "Fine-tune this model")->type_name("DIR");
+  command.add_flag("--profile", arguments->profile, "Print each operation's time at the end");
   add_seed_option(command, arguments->seed);
   add_threads_option(command);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autograd/kernels/update.hpp"
+#include "autograd/modes.hpp"
 #include "autograd/node.hpp"
 #include "autograd/ops/arithmetic.hpp"
 #include "optim/optimizer.hpp"
@@ -25,6 +26,7 @@ double gradient_norm(const std::vector<Tensor>& parameters) {
   for (const Tensor& parameter : parameters_with_gradients(parameters, "gradient_norm")) {
     squares += detail::sum_of_squares(parameter.grad().data(), parameter.numel());
   }
+  detail::lap("gradient_norm");
   return std::sqrt(squares);
 }
 

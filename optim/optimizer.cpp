@@ -37,6 +37,7 @@ void Optimizer::step(float gradient_scale) {
     ++history.steps;
     update(weight, gradient, gradient_scale, history);
   }
+  detail::lap("optimizer");
 }
 
 void Optimizer::zero_grad() const {

@@ -25,6 +25,7 @@ Stepper::Stepper(const Module& model, Optimizer& optimizer, const TrainingTask& 
 }
 
 LossTotal Stepper::take(int step, float rate) {
+  lap("(outside the steps)");
   model_.zero_grad();
   const LossTotal total = gather_gradients(step);
   if (total.count == 0) return total;

@@ -22,6 +22,7 @@ void share_product(const Matrix& a, int columns, int width, const Product& c, co
     }
     return;
   }
+  if (flop_counter != nullptr) *flop_counter += std::int64_t{2} * a.rows * a.columns * columns;
   const std::int64_t depth_cost = a.columns / 4 + 1;  // a multiply-add costs about a quarter
   if (a.rows >= columns) {
     parallel_for(a.rows, columns * depth_cost, [&](int begin, int end) {

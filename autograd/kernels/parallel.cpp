@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <utility>
 
 #include "autograd/runtime.hpp"
 
@@ -93,6 +94,7 @@ void run_in_parts(int count, int parts, RangeFunction body) {
   const auto boundary = [&](std::int64_t part) { return static_cast<int>(count * part / parts); };
   Clock::rep longest_work = 0;
   std::exception_ptr error;
+  auto* const callers_counter = flop_counter;
 
   // Always a whole team, because OpenMP ends the threads that a smaller one leaves out.
 #pragma omp parallel num_threads(thread_count()) if (!contention.work_alone(start)) \
@@ -102,6 +104,7 @@ void run_in_parts(int count, int parts, RangeFunction body) {
     const auto began = Clock::now();
     const FlushDenormals flush;
     inside_parallel_for = true;
+    auto* const own_counter = std::exchange(flop_counter, callers_counter);
     for (int part = omp_get_thread_num(); part < parts; part += omp_get_num_threads()) {
       try {
         body(boundary(part), boundary(part + 1));
@@ -110,6 +113,7 @@ void run_in_parts(int count, int parts, RangeFunction body) {
         if (!error) error = std::current_exception();
       }
     }
+    flop_counter = own_counter;
     inside_parallel_for = false;
     longest_work = (Clock::now() - began).count();
   }

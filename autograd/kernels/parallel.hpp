@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 namespace heed::detail {
@@ -22,6 +23,9 @@ class RangeFunction {
 // Costs are in units of about one float added to another in memory, a tenth of a nanosecond or so.
 // Below this much work, starting another thread takes longer than it saves.
 inline constexpr std::int64_t cost_per_thread = 32768;
+
+// If not null, matrix products add their work here. A parallel loop's threads use their caller's.
+inline constinit thread_local std::atomic<std::int64_t>* flop_counter = nullptr;
 
 // How many ranges parallel_for() would make: 1 inside another parallel_for().
 int parallel_parts(int count, std::int64_t cost_per_item);
