@@ -54,8 +54,8 @@ std::string Profile::table() const {
                         cost_columns(row.forward), cost_columns(row.backward));
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
-  return text + fmt::format("{:.1f} ms in all, at {:.1f} GFLOP/s\n", seconds * 1e3,
-                            flops / seconds / 1e9);
+  return text +
+         fmt::format("{:.1f} ms in all, at {:.1f} GFLOP/s\n", seconds * 1e3, flops / seconds / 1e9);
 }
 
 }  // namespace heed

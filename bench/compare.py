@@ -25,17 +25,18 @@ class Measured:
 
 def measure(name: str, options: argparse.Namespace) -> dict[str, Measured]:
     """For each program, the median time and the highest memory of its rounds."""
+    arguments = [name, f"--threads={options.threads}", f"--seconds={options.seconds}"]
     programs = {
-        "heed": [options.heed_bench, "--flops"],
-        "pytorch": [sys.executable, HERE / "pytorch_peer.py"],
+        "heed": [options.heed_bench, "--flops", *arguments],
+        "pytorch": [sys.executable, HERE / "pytorch_peer.py", *arguments],
     }
     if name in DECODING:
-        programs["ctranslate2"] = [sys.executable, HERE / "ctranslate2_peer.py"]
-    arguments = [name, f"--threads={options.threads}", f"--seconds={options.seconds}"]
+        programs["ctranslate2"] = [sys.executable, HERE / "ctranslate2_peer.py", *arguments]
+        programs["ctranslate2 alone"] = [*programs["ctranslate2"], "--threads=1"]
     rows: dict[str, list[dict[str, float]]] = {program: [] for program in programs}
     for _ in range(options.rounds):
         for program, command in programs.items():
-            rows[program].append(json.loads(subprocess.check_output(command + arguments)))
+            rows[program].append(json.loads(subprocess.check_output(command)))
     return {
         program: Measured(
             median(row["ms"] for row in runs),
@@ -74,7 +75,9 @@ def main() -> None:
         results = measure(name, options)
         heed = results["heed"]
         cells = [f"`{name}`", f"{heed.ms:.2f}"]
-        for peer in map(results.get, ["pytorch", "ctranslate2"]):
+        # At this size CTranslate2 can be faster on one thread, so it gets the better of the two.
+        both = [results[program] for program in results if program.startswith("ctranslate2")]
+        for peer in [results["pytorch"], min(both, key=lambda m: m.ms, default=None)]:
             cells += [f"{peer.ms:.2f}", f"{peer.ms / heed.ms:.2f}×"] if peer else ["", ""]
         share = 1000 * heed.gflop / heed.ms / max(rates.values())
         cells += [str(heed.megabytes), str(results["pytorch"].megabytes)]

@@ -3,8 +3,10 @@
 #include "models/model_folder.hpp"
 
 // A lambda that returns one field of a recipe.
+// NOLINTBEGIN(bugprone-macro-parentheses): a member's path cannot stand in parentheses
 #define FIELD(path) \
   [](TranslatorRecipe & recipe) -> auto& { return recipe.path; }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace heed::cli {
 namespace {

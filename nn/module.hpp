@@ -68,6 +68,7 @@ class Module {
   template <class Make>
   auto children(const std::string& name, int count, Make make) {
     std::vector<decltype(make())> modules;
+    modules.reserve(count > 0 ? count : 0);
     for (int i = 0; i < count; ++i) modules.push_back(child(fmt::format("{}.{}", name, i), make()));
     return modules;
   }

@@ -12,6 +12,8 @@ namespace {
 
 // Sequences do not depend on each other, so each thread takes some of them through all the steps.
 struct Recurrence {
+  static constexpr int grain = 32;  // sequences that make it worth reading the weights
+
   GateKernels kernels;
   int batch, time, size;  // B, T, H
   Mask visible;
@@ -31,25 +33,29 @@ struct Recurrence {
     const auto w = packed_weight(weight, as_matrix(weight).transposed());
     float *all_gates = gates.mutable_data(), *old_hidden = hidden_before.mutable_data();
     float* old_cell = cell != nullptr ? cell_before.mutable_data() : nullptr;
-    parallel_for(batch, cost(), [&](int begin, int end) {
-      for (int i = 0; i < time; ++i) {
-        const int t = step_at(i);
-        multiply({hidden + begin * size, end - begin, size}, *w,
-                 {all_gates + (begin * time + t) * 4 * size, time * 4 * size, false, bias});
-        for (int b = begin; b < end; ++b) {
-          const int place = b * time + t;
-          float *h = hidden + b * size, *c = cell != nullptr ? cell + b * size : nullptr;
-          std::copy_n(h, size, old_hidden + place * size);
-          if (skips(place)) {
-            std::fill_n(outputs + place * size, size, 0.0F);
-            continue;
+    parallel_for(
+        batch, cost(),
+        [&](int begin, int end) {
+          for (int i = 0; i < time; ++i) {
+            const int t = step_at(i);
+            multiply({hidden + begin * size, end - begin, size}, *w,
+                     {all_gates + (begin * time + t) * 4 * size, time * 4 * size, false, bias});
+            for (int b = begin; b < end; ++b) {
+              const int place = b * time + t;
+              float *h = hidden + b * size, *c = cell != nullptr ? cell + b * size : nullptr;
+              std::copy_n(h, size, old_hidden + place * size);
+              if (skips(place)) {
+                std::fill_n(outputs + place * size, size, 0.0F);
+                continue;
+              }
+              if (c != nullptr) std::copy_n(c, size, old_cell + place * size);
+              kernels.forward({from_input + place * width(), all_gates + place * 4 * size, h, c},
+                              size);
+              std::copy_n(h, size, outputs + place * size);
+            }
           }
-          if (c != nullptr) std::copy_n(c, size, old_cell + place * size);
-          kernels.forward({from_input + place * width(), all_gates + place * 4 * size, h, c}, size);
-          std::copy_n(h, size, outputs + place * size);
-        }
-      }
-    });
+        },
+        grain);
   }
 
   // Takes the state's gradient from the final state back to the initial one, in place.
@@ -57,30 +63,34 @@ struct Recurrence {
                 float* dfrom_hidden) const {
     const auto w = packed_weight(weight, as_matrix(weight));
     const float* before = (cell_before.defined() ? cell_before : hidden_before).data();
-    parallel_for(batch, cost(), [&](int begin, int end) {
-      for (int i = time - 1; i >= 0; --i) {
-        const int t = step_at(i);
-        for (int b = begin; b < end; ++b) {
-          const int place = b * time + t;
-          float *dh = dhidden + b * size, *dc = dcell != nullptr ? dcell + b * size : nullptr;
-          float *dinput = dfrom_input + place * width(), *dcarried = dfrom_hidden + place * width();
-          if (skips(place)) {
-            std::fill_n(dinput, width(), 0.0F);
-            std::fill_n(dcarried, width(), 0.0F);
-            continue;
+    parallel_for(
+        batch, cost(),
+        [&](int begin, int end) {
+          for (int i = time - 1; i >= 0; --i) {
+            const int t = step_at(i);
+            for (int b = begin; b < end; ++b) {
+              const int place = b * time + t;
+              float *dh = dhidden + b * size, *dc = dcell != nullptr ? dcell + b * size : nullptr;
+              float *dinput = dfrom_input + place * width(),
+                    *dcarried = dfrom_hidden + place * width();
+              if (skips(place)) {
+                std::fill_n(dinput, width(), 0.0F);
+                std::fill_n(dcarried, width(), 0.0F);
+                continue;
+              }
+              if (doutputs != nullptr) {
+                for (int j = 0; j < size; ++j) dh[j] += doutputs[place * size + j];
+              }
+              kernels.backward({gates.data() + place * 4 * size, before + place * size, dh, dc,
+                                dinput, dcarried},
+                               size);
+            }
+            multiply(
+                {dfrom_hidden + (begin * time + t) * width(), end - begin, width(), time * width()},
+                *w, {dhidden + begin * size, size, true});
           }
-          if (doutputs != nullptr) {
-            for (int j = 0; j < size; ++j) dh[j] += doutputs[place * size + j];
-          }
-          kernels.backward(
-              {gates.data() + place * 4 * size, before + place * size, dh, dc, dinput, dcarried},
-              size);
-        }
-        multiply(
-            {dfrom_hidden + (begin * time + t) * width(), end - begin, width(), time * width()}, *w,
-            {dhidden + begin * size, size, true});
-      }
-    });
+        },
+        grain);
   }
 
   void operator()(std::span<const Tensor> dy, Gradients& dx) const {

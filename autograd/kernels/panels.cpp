@@ -17,24 +17,27 @@ constexpr int width = tile_vectors * lanes;
 constexpr int block_depth = std::min(256, 8192 / width);  // this much of a panel fits the L1 cache
 constexpr int block_rows = 32 * tile_rows;                // and this much of `a` the L2 cache
 
-template <int Rows>
-HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, std::ptrdiff_t panel_stride,
+// Rows × Vectors of the result, whose columns begin at `first`: a Whole vector or a Tail.
+template <int Rows, int Vectors, class Place>
+HWY_INLINE void multiply_tile(const Matrix& a, const float* b, std::ptrdiff_t b_stride, Place first,
                               const Product& c) {
-  Vector sums[Rows][tile_vectors];
+  Vector sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
-    for (int j = 0; j < tile_vectors; ++j) sums[i][j] = all(0);
-    for (int j = 0; j < width; j += 16) __builtin_prefetch(c.data + i * c.row_stride + j, 1);
+    for (int j = 0; j < Vectors; ++j) sums[i][j] = all(0);
+    for (int j = 0; j < Vectors * lanes; j += 16) {
+      __builtin_prefetch(c.data + i * c.row_stride + j, 1);
+    }
   }
   const float* column = a.data;
 #pragma GCC unroll 4
-  for (int k = a.columns; k > 0; --k, column += a.column_stride, panel += panel_stride) {
-    Vector b[tile_vectors];
-    for (int j = 0; j < tile_vectors; ++j) b[j] = Whole{j * lanes}.load(panel);
+  for (int k = a.columns; k > 0; --k, column += a.column_stride, b += b_stride) {
+    Vector row[Vectors];
+    for (int j = 0; j < Vectors; ++j) row[j] = first.load(b + j * lanes);
 #pragma GCC unroll 6
     for (int i = 0; i < Rows; ++i) {
       const Vector factor = all(column[i * a.row_stride]);
-      for (int j = 0; j < tile_vectors; ++j) sums[i][j] = hn::MulAdd(factor, b[j], sums[i][j]);
+      for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]);
     }
   }
   const Product out = c;  // a copy, which the stores below cannot alias
@@ -43,39 +46,39 @@ HWY_INLINE void multiply_tile(const Matrix& a, const float* panel, std::ptrdiff_
     float* row = out.data + i * out.row_stride;
     const float* base = out.add ? row : out.bias;
 #pragma GCC unroll 4
-    for (int j = 0; j < tile_vectors; ++j) {
-      const Whole at{j * lanes};
-      at.store(row, base != nullptr ? sums[i][j] + at.load(base) : sums[i][j]);
+    for (int j = 0; j < Vectors; ++j) {
+      const Vector sum = base != nullptr ? sums[i][j] + first.load(base + j * lanes) : sums[i][j];
+      first.store(row + j * lanes, sum);
     }
   }
 }
 
-// All of a's rows times one panel's full width.
-HWY_NOINLINE void multiply_full_panel(Matrix a, const float* panel, std::ptrdiff_t stride,
-                                      Product c) {
+// All of a's rows times a strip of b.
+template <int Vectors, class Place>
+HWY_NOINLINE void multiply_strip(Matrix a, const float* b, std::ptrdiff_t b_stride, Place first,
+                                 Product c) {
   for (; a.rows >= tile_rows; a = a.some_rows(tile_rows, a.rows - tile_rows)) {
-    multiply_tile<tile_rows>(a, panel, stride, c);
+    multiply_tile<tile_rows, Vectors>(a, b, b_stride, first, c);
     c.data += tile_rows * c.row_stride;
   }
-  if (a.rows == 1) multiply_tile<1>(a, panel, stride, c);
-  if (a.rows == 2) multiply_tile<2>(a, panel, stride, c);
-  if (a.rows == 3) multiply_tile<3>(a, panel, stride, c);
-  if (a.rows == 4) multiply_tile<4>(a, panel, stride, c);
-  if (a.rows == 5) multiply_tile<5>(a, panel, stride, c);
+  if (a.rows == 1) multiply_tile<1, Vectors>(a, b, b_stride, first, c);
+  if (a.rows == 2) multiply_tile<2, Vectors>(a, b, b_stride, first, c);
+  if (a.rows == 3) multiply_tile<3, Vectors>(a, b, b_stride, first, c);
+  if (a.rows == 4) multiply_tile<4, Vectors>(a, b, b_stride, first, c);
+  if (a.rows == 5) multiply_tile<5, Vectors>(a, b, b_stride, first, c);
 }
 
-// The last panel may be narrower, and goes through a buffer.
-HWY_NOINLINE void multiply_narrow_panel(const Matrix& a, const float* panel, int columns,
-                                        const Product& c) {
-  HWY_ALIGN float wide[block_rows * width];
-  multiply_full_panel(a, panel, width, {wide, width});
-  for (int i = 0; i < a.rows; ++i) {
-    float* row = c.data + i * c.row_stride;
-    const float* base = c.add ? row : c.bias;
-    for_each_vector(columns, [&](auto at) HWY_ATTR {
-      const Vector sum = at.load(wide + i * width);
-      at.store(row, base != nullptr ? sum + at.load(base) : sum);
-    });
+// A panel that is not full, such as one head of attention, goes in narrower strips.
+HWY_INLINE void multiply_panel(const Matrix& a, const float* b, std::ptrdiff_t b_stride,
+                               int columns, const Product& c) {
+  if (columns >= width) return multiply_strip<tile_vectors>(a, b, b_stride, Whole{0}, c);
+  int j = 0;
+  if (columns >= 2 * lanes) {
+    multiply_strip<2>(a, b, b_stride, Whole{0}, c);
+    j = 2 * lanes;
+  }
+  for (; j < columns; j += lanes) {
+    multiply_strip<1>(a, b + j, b_stride, Tail{0, std::min(lanes, columns - j)}, c.from(0, j));
   }
 }
 
@@ -92,10 +95,38 @@ HWY_INLINE void for_each_block(const Matrix& a, int columns, const Product& c, c
   }
 }
 
+// panel[k, j] = x(j, k), in squares of 4 by 4.
+HWY_INLINE void transpose_into(const Matrix& x, float* panel) {
+  int rows = 0, columns = 0;  // that the squares cover
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<float> four;
+  rows = x.rows / 4 * 4;
+  columns = x.columns / 4 * 4;
+  for (int first = 0; first < columns; first += 64) {
+    for (int j = 0; j < rows; j += 4) {
+      for (int k = first; k < std::min(first + 64, columns); k += 4) {
+        const float* from = x.data + j * x.row_stride + k;
+        const auto row = [&](int i) HWY_ATTR { return hn::LoadU(four, from + i * x.row_stride); };
+        const auto weave = [&](auto even, auto odd, float* to) HWY_ATTR {
+          hn::StoreU(hn::InterleaveLower(four, even, odd), four, to);
+          hn::StoreU(hn::InterleaveUpper(four, even, odd), four, to + width);
+        };
+        const auto r0 = row(0), r1 = row(1), r2 = row(2), r3 = row(3);
+        float* to = panel + k * width + j;
+        weave(hn::InterleaveLower(four, r0, r2), hn::InterleaveLower(four, r1, r3), to);
+        weave(hn::InterleaveUpper(four, r0, r2), hn::InterleaveUpper(four, r1, r3), to + 2 * width);
+      }
+    }
+  }
+#endif
+  for (int j = 0; j < x.rows; ++j) {
+    for (int k = j < rows ? columns : 0; k < x.columns; ++k) panel[k * width + j] = *x.at(j, k);
+  }
+}
+
 void pack_panels(const Matrix& b, float* panels) {
   for (int j = 0; j < b.columns; j += width, panels += b.rows * width) {
     const int columns = std::min(width, b.columns - j);
-    if (columns < width) std::fill_n(panels, b.rows * width, 0.0F);
     if (b.column_stride == 1) {
       for (int k = 0; k < b.rows; ++k) {
         for_each_vector(columns, [&](auto at) HWY_ATTR {
@@ -103,14 +134,7 @@ void pack_panels(const Matrix& b, float* panels) {
         });
       }
     } else {
-      for (int first = 0; first < b.rows; first += 64) {
-        const int last = std::min(first + 64, b.rows);
-        for (int column = 0; column < columns; ++column) {
-          const float* from = b.at(0, j + column);
-#pragma GCC unroll 8
-          for (int k = first; k < last; ++k) panels[k * width + column] = from[k];
-        }
-      }
+      transpose_into(b.some_columns(j, columns).transposed(), panels);
     }
   }
 }
@@ -119,8 +143,7 @@ void multiply_panels(const Matrix& a, const float* panels, int columns, const Pr
   for_each_block(
       a, columns, c, [&](const Matrix& block, int k, int j, const Product& out) HWY_ATTR {
         const float* panel = panels + static_cast<std::ptrdiff_t>(j) * a.columns + k * width;
-        if (columns - j >= width) return multiply_full_panel(block, panel, width, out);
-        multiply_narrow_panel(block, panel, columns - j, out);
+        multiply_panel(block, panel, width, columns - j, out);
       });
 }
 
@@ -145,13 +168,12 @@ void multiply_unpacked(const Matrix& a, const Matrix& b, const Product& c) {
   for_each_block(
       a, b.columns, c, [&](const Matrix& block, int k, int j, const Product& out) HWY_ATTR {
         const int columns = std::min(width, b.columns - j);
-        if (columns == width && b.column_stride == 1 && (block.rows <= tile_rows || b.rows <= 32)) {
-          return multiply_full_panel(block, b.at(k, j), b.row_stride,
-                                     out);  // too brief to pack for
+        const bool brief = block.rows <= tile_rows || b.rows <= 32;  // too brief to pack for
+        if (brief && b.column_stride == 1) {
+          return multiply_panel(block, b.at(k, j), b.row_stride, columns, out);
         }
         HWY_NAMESPACE::pack_panels(b.some_rows(k, block.columns).some_columns(j, columns), panel);
-        if (columns == width) return multiply_full_panel(block, panel, width, out);
-        multiply_narrow_panel(block, panel, columns, out);
+        multiply_panel(block, panel, width, columns, out);
       });
 }
 

@@ -5,7 +5,7 @@
 namespace heed::detail {
 
 // heed's own matrix product, on one thread. The right-hand side is cut into panels: strips of
-// panel_width() columns, each stored row by row and padded with zeros.
+// panel_width() columns, each stored row by row. The last may not be full.
 
 int panel_width();
 

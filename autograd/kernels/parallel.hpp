@@ -28,19 +28,21 @@ inline constexpr std::int64_t cost_per_thread = 32768;
 inline constinit thread_local std::atomic<std::int64_t>* flop_counter = nullptr;
 
 // How many ranges parallel_for() would make: 1 inside another parallel_for().
-int parallel_parts(int count, std::int64_t cost_per_item);
+int parallel_parts(int count, std::int64_t cost_per_item, int grain = 1);
 void run_in_parts(int count, int parts, RangeFunction body);
 
 // Calls body(begin, end) on ranges that cover 0 to count - 1, on as many threads as the cost pays
 // for, with denormal numbers flushed to zero. The ranges depend only on the arguments and the
 // thread count, so results repeat. An exception in the body reaches the caller.
+// A long loop is cut into several ranges for each thread, so that a fast core can take over from a
+// slow one, as long as each keeps the `grain` items that the body needs to run at full speed.
 template <class Body>
-void parallel_for(int count, std::int64_t cost_per_item, const Body& body) {
+void parallel_for(int count, std::int64_t cost_per_item, const Body& body, int grain = 1) {
   if (count <= 0) return;
   if (count * cost_per_item < 256) {
     body(0, count);  // too little even to change the floating-point mode for
   } else {
-    run_in_parts(count, parallel_parts(count, cost_per_item), RangeFunction(body));
+    run_in_parts(count, parallel_parts(count, cost_per_item, grain), RangeFunction(body));
   }
 }
 

@@ -72,7 +72,21 @@ HWY_INLINE void for_each_vector(int n, const Body& body) {
 // Highway's functions promise nothing for NaN or outside their range. These do.
 HWY_INLINE Vector keep_nan(Vector x, Vector y) { return hn::IfThenElse(x == x, y, x); }  // NOLINT
 
-HWY_INLINE Vector exp_of_negative(Vector x) { return keep_nan(x, hn::Exp(floats, x)); }
+// For x ≤ 0, as in a softmax, exp can skip most of its care: e^x = 2^n e^r with |r| ≤ ln(2) / 2,
+// and e^r from its Taylor series, to 2.5e-7. What would be a denormal number is 0.
+HWY_INLINE Vector exp_of_negative(Vector x) {
+  const hn::RebindToSigned<decltype(floats)> integers;
+  const Vector rounder =
+      all(0x1.8p23F + 127);  // leaves n + 127, the exponent field, in the low bits
+  const Vector rounded = hn::MulAdd(x, all(1.44269504F), rounder), n = rounded - rounder;
+  const Vector r = hn::MulAdd(n, all(2.12194440e-4F), hn::MulAdd(n, all(-0.693359375F), x));
+  Vector series = all(1.0F / 720);
+  for (float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    series = hn::MulAdd(series, r, all(coefficient));
+  }
+  const Vector power = hn::BitCast(floats, hn::ShiftLeft<23>(hn::BitCast(integers, rounded)));
+  return hn::IfThenZeroElse(x < all(-87), series * power);
+}
 
 HWY_INLINE Vector exp_of(Vector x) { return keep_nan(x, hn::Exp(floats, hn::Min(x, all(89)))); }
 

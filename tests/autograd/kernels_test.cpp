@@ -128,6 +128,17 @@ TEST_CASE("softmax is right at every length, and carries NaN") {
   });
 }
 
+TEST_CASE("softmax keeps the digits of small probabilities") {
+  on_every_target([] {
+    for (int tenths = 0; tenths <= 860; ++tenths) {
+      const float gap = static_cast<float>(tenths) / 10;
+      const double exact = 1 / (1 + std::exp(double{gap}));
+      REQUIRE(std::abs(softmax(vector_of({0, -gap})).at({1}) / exact - 1) < 5e-7);
+    }
+    CHECK(agree(softmax(vector_of({0, -88, -1e30F})), vector_of({1, 0, 0}), 0));
+  });
+}
+
 TEST_CASE("matrix products with few rows, on every vector target") {
   for (int rows = 1; rows <= 13; ++rows) {
     check_products(rows, 7, 5, on_every_target);
@@ -142,6 +153,22 @@ TEST_CASE("large matrix products on several threads") {
   check_products(1, 515, 403, on_several_threads);
   check_products(275, 67, 131, on_several_threads);
   check_products(601, 33, 9, on_several_threads);
+  check_products(9, 4099, 130, on_several_threads);  // shared out by depth
+}
+
+TEST_CASE("products large enough for OpenBLAS agree with heed's own kernel") {
+  const Tensor a = randn({513, 515}) / 8, b = randn({517, 515}) / 8;
+  const Tensor expected = linear(a, b);
+  on_several_threads([&] {
+    CHECK(agree(matmul(a, b, {.transpose_b = true}), expected));
+    CHECK(agree(matmul(transpose(a), transpose(b), {.transpose_a = true}), expected));
+  });
+}
+
+TEST_CASE("products of every width up to two panels, on every vector target") {
+  for (int columns = 1; columns <= 129; columns += columns < 35 ? 1 : 47) {
+    check_products(7, 9, columns, on_every_target);
+  }
 }
 
 TEST_CASE("batched matmul multiplies each pair, and vectors lose their dimension") {
@@ -262,7 +289,7 @@ TEST_CASE("the host's threads, floating-point mode and signal handlers are left 
   const auto host_handler = std::signal(SIGINT, SIG_IGN);
   {
     const Threads threads(3);
-    const Tensor x = variable({300, 300});
+    const Tensor x = variable({512, 512});
     sum(softmax(linear(tanh(matmul(x, x)), x))).backward();
     CHECK_THROWS(
         detail::parallel_for(9, detail::cost_per_thread, [](int, int) { throw Error("stop"); }));

@@ -150,3 +150,14 @@ TEST_CASE("wrong usage exits with 2 and a failure with 1, each with one line") {
     CHECK_THAT(help.out, mentions("Example:"));
   }
 }
+
+TEST_CASE("--profile lists the operations and changes no weight") {
+  const Workspace work;
+  const ProgramResult profiled = run_program(work.command("a", {"--steps", "3", "--profile"}));
+  const ProgramResult plain = run_program(work.command("b", {"--steps", "3"}));
+  for (const char* text : {"GFLOP/s", "recurrence", "linear_cross_entropy", "optimizer"}) {
+    CHECK_THAT(profiled.err, mentions(text));
+    CHECK_THAT(plain.err, !mentions(text));
+  }
+  CHECK(work.weights("a") == work.weights("b"));
+}
