@@ -11,10 +11,9 @@ namespace {
 
 int groups_of(int size, int count) { return (count + size - 1) / size; }
 
-// A multiply-add costs about a quarter of a unit.
+// A multiply-add costs about a quarter of a unit. Fewer than four rows still wait for b to arrive.
 std::int64_t product_cost(std::int64_t rows, int columns, int depth) {
-  return std::max<std::int64_t>(rows, 4) * columns *
-         (depth / 4 + 1);  // fewer rows still wait for b
+  return std::max<std::int64_t>(rows, 4) * columns * (depth / 4 + 1);
 }
 
 // Shares c = a b among threads: calls part(rows of a, first column, columns, where they go).
@@ -88,7 +87,8 @@ void multiply(const Matrix& a, const PackedMatrix& b, const Product& c) {
 }
 
 void multiply(const Matrix& a, const Matrix& b, const Product& c) {
-  if (a.columns >= 2 * std::max({a.rows, b.columns, 128})) {
+  const bool small_result = std::int64_t{a.rows} * b.columns <= 1 << 17;  // it fits the L2 cache
+  if (small_result && a.columns >= 2 * std::max({a.rows, b.columns, 128})) {
     const int parts = parallel_parts(a.columns / 64, product_cost(a.rows, b.columns, 64), 4);
     if (parts > 1) return multiply_in_depth(a, b, c, parts);
   }
