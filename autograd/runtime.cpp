@@ -17,21 +17,21 @@ namespace {
 constexpr int max_threads = 1024;
 std::atomic<int> chosen_threads = 0;
 
-// How many CPUs' worth of time a Linux container may use (cgroup version 2, then version 1).
-int cpu_quota() {
+}  // namespace
+
+int detail::cpu_quota(const std::string& cgroup) {
   double quota = 0, period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  if (!(std::ifstream(cgroup + "/cpu.max") >> quota >> period)) {  // version 2, then version 1
+    std::ifstream(cgroup + "/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream(cgroup + "/cpu/cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? static_cast<int>(std::ceil(quota / period)) : max_threads;
 }
 
-}  // namespace
-
 int thread_count() {
   if (const int chosen = chosen_threads.load(std::memory_order_relaxed)) return chosen;
-  static const int by_default = std::min(omp_get_max_threads(), cpu_quota());
+  static const int by_default =
+      std::min(omp_get_max_threads(), detail::cpu_quota("/sys/fs/cgroup"));
   return by_default;
 }
 

@@ -13,4 +13,9 @@ std::string version();
 std::string vector_instructions();  // such as "AVX2"
 std::string blas_kernel();          // such as "OpenBLAS 0.3.21 Zen"
 
+namespace detail {
+// How many CPUs' worth of time a Linux container may use, by its cgroup folder: 1024 if unlimited.
+int cpu_quota(const std::string& cgroup);
+}  // namespace detail
+
 }  // namespace heed

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 
@@ -64,6 +65,7 @@ def main() -> None:
     if min(options.threads, options.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
 
+    print(f"PyTorch {version('torch')}, CTranslate2 {version('ctranslate2')}")
     product = measure("matmul", options)
     rates = {program: 1000 * product["heed"].gflop / m.ms for program, m in product.items()}
     print(f"A 2048³ product on {options.threads} threads, in GFLOP/s:", end=" ")

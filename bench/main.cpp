@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 
 #include "autograd/error.hpp"
 #include "autograd/profile.hpp"
@@ -45,6 +46,12 @@ void print_profile(const std::function<void()>& step) {
 
 // Of the whole process so far: run one workload at a time to compare it.
 long peak_megabytes() {
+  // Linux's ru_maxrss is never less than the parent process's, so its own count comes first.
+  std::ifstream status("/proc/self/status");
+  long kilobytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> kilobytes) return kilobytes >> 10;
+  }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
 #ifdef __APPLE__

@@ -97,7 +97,8 @@ std::shared_ptr<Seq2Seq> small_transformer() {
                      .decoder_layers = 4,
                      .dropout = 0.3F,
                      .heads = 4,
-                     .feed_forward_size = 256});
+                     .feed_forward_size = 256,
+                     .pre_norm = false});
 }
 
 Step train_transformer() {

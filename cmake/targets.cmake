@@ -24,6 +24,8 @@ endfunction()
 function(heed_configure target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -Wall -Wextra -fno-semantic-interposition)
+  # A project that names no build type would otherwise get kernels many times slower.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)
   if(HEED_UNITY_BUILD)
     heed_compile_by_folder(${target})
   endif()

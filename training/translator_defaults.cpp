@@ -60,8 +60,9 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 
   recipe.held_out = std::clamp(pairs / 20, 1, 1000);
   training.validation_gap = 100;
-  // A few validation pairs are too noisy a judge: they would prefer a model that knows nothing yet.
-  training.keep = pairs < 2000 ? Keep::last : Keep::best;
+  // On a small corpus the validation loss is a poor judge: it turns upward as the model grows sure
+  // of itself, while the translations still improve.
+  training.keep = pairs < 20000 ? Keep::last : Keep::best;
   return recipe;
 }
 

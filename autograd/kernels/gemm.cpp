@@ -5,6 +5,7 @@
 #include "autograd/kernels/blas.hpp"
 #include "autograd/kernels/panels.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "autograd/runtime.hpp"
 
 namespace heed::detail {
 namespace {
@@ -88,7 +89,7 @@ void multiply(const Matrix& a, const PackedMatrix& b, const Product& c) {
 
 void multiply(const Matrix& a, const Matrix& b, const Product& c) {
   const bool small_result = std::int64_t{a.rows} * b.columns <= 1 << 17;  // it fits the L2 cache
-  if (small_result && a.columns >= 2 * std::max({a.rows, b.columns, 128})) {
+  if (small_result && a.columns >= 2 * std::max({a.rows, b.columns, 128, 32 * thread_count()})) {
     const int parts = parallel_parts(a.columns / 64, product_cost(a.rows, b.columns, 64), 4);
     if (parts > 1) return multiply_in_depth(a, b, c, parts);
   }

@@ -9,6 +9,7 @@
 
 #include "autograd/graph.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "tests/support/temporary_folder.hpp"
 #include "tests/support/tensors.hpp"
 
 using namespace heed;
@@ -157,11 +158,25 @@ TEST_CASE("large matrix products on several threads") {
 }
 
 TEST_CASE("products large enough for OpenBLAS agree with heed's own kernel") {
-  const Tensor a = randn({513, 515}) / 8, b = randn({517, 515}) / 8;
-  const Tensor expected = linear(a, b);
+  const Tensor a = trainable(randn({513, 515}) / 8), b = randn({517, 515}) / 8;
+  const Tensor dy = randn({513, 517}) / 8;
+  const Tensor y = linear(a, b), da = linear(dy, transpose(b));
   on_several_threads([&] {
-    CHECK(agree(matmul(a, b, {.transpose_b = true}), expected));
-    CHECK(agree(matmul(transpose(a), transpose(b), {.transpose_a = true}), expected));
+    CHECK(agree(matmul(transpose(a), transpose(b), {.transpose_a = true}), y));
+    a.zero_grad();
+    for (float uses : {1.0F, 2.0F}) {  // the second adds to the gradient
+      const Tensor result = matmul(a, b, {.transpose_b = true});
+      result.backward(dy);
+      CHECK(agree({result, a.grad()}, {y, uses * da}));
+    }
+  });
+}
+
+TEST_CASE("a product that threads share by depth has the same bits every time") {
+  const Tensor a = randn({40, 4099}), b = randn({4099, 130});
+  on_several_threads([&] {
+    const Tensor first = matmul(a, b);
+    for (int i = 0; i < 5; ++i) CHECK(agree(matmul(a, b), first, 0));
   });
 }
 
@@ -317,4 +332,22 @@ TEST_CASE("threads can share a weight at inference") {
   }
   for (std::thread& thread : threads) thread.join();
   CHECK(agree(results, std::vector<Tensor>(4, looped_product(x, w))));
+}
+
+TEST_CASE("a container's CPU quota is read from either version of cgroups") {
+  const TemporaryFolder folder;
+  const std::string cgroup = folder / "";
+  CHECK(detail::cpu_quota(cgroup) == 1024);
+  std::filesystem::create_directory(folder / "cpu");
+  folder.write("cpu/cpu.cfs_period_us", "100000\n");
+  folder.write("cpu/cpu.cfs_quota_us", "-1\n");
+  CHECK(detail::cpu_quota(cgroup) == 1024);
+  folder.write("cpu/cpu.cfs_quota_us", "300000\n");
+  CHECK(detail::cpu_quota(cgroup) == 3);
+
+  std::filesystem::remove_all(folder / "cpu");
+  folder.write("cpu.max", "max 100000\n");
+  CHECK(detail::cpu_quota(cgroup) == 1024);
+  folder.write("cpu.max", "150000 100000\n");
+  CHECK(detail::cpu_quota(cgroup) == 2);
 }
