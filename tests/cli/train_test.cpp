@@ -151,7 +151,7 @@ TEST_CASE("wrong usage exits with 2 and a failure with 1, each with one line") {
   }
 }
 
-TEST_CASE("--profile lists the operations and changes no weight") {
+TEST_CASE("train with --profile lists the operations and changes no weight") {
   const Workspace work;
   const ProgramResult profiled = run_program(work.command("a", {"--steps", "3", "--profile"}));
   const ProgramResult plain = run_program(work.command("b", {"--steps", "3"}));
