@@ -1,6 +1,7 @@
 """The workloads of workloads.cpp in eager PyTorch, with its fastest standard options."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -104,38 +105,45 @@ def train_transformer() -> Step:
     return training_step(model, loss)
 
 
-def project(attention: nn.Module, x: Tensor, roles: slice) -> tuple[Tensor, ...]:
-    """x [B, T, size] as some of (queries, keys, values), each [B, heads, T, size / heads]."""
-    weight = attention.get_parameter("in_proj_weight")[roles]
-    projected = functional.linear(x, weight, attention.get_parameter("in_proj_bias")[roles])
-    return projected.view(*x.shape[:2], -1, HEADS, SIZE // HEADS).permute(2, 0, 3, 1, 4).unbind()
+def projection(attention: Any, roles: slice) -> Callable[[Tensor], tuple[Tensor, ...]]:
+    """From [B, T, size] to some of (queries, keys, values), each [B, heads, T, size / heads]."""
+    weight, bias = attention.in_proj_weight[roles].detach(), attention.in_proj_bias[roles].detach()
+
+    def project(x: Tensor) -> tuple[Tensor, ...]:
+        y = functional.linear(x, weight, bias).view(*x.shape[:2], -1, HEADS, SIZE // HEADS)
+        return y.permute(2, 0, 3, 1, 4).unbind()
+
+    return project
 
 
-def attend(attention: nn.Module, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+def attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     context = functional.scaled_dot_product_attention(queries, keys, values)
-    return attention.get_submodule("out_proj")(context.transpose(1, 2).reshape(-1, 1, SIZE))
+    return attention.out_proj(context.transpose(1, 2).reshape(-1, 1, SIZE))
 
 
 def decode(sentences: int) -> Step:
     """Beam search for exactly LENGTH steps. A beam shares its source's keys and values."""
     model, source = Transformer().eval(), torch.randint(VOCAB, (sentences, LENGTH))
     first_rows = BEAM * torch.arange(sentences).unsqueeze(1)
+    of_target = [projection(d.self_attn, slice(None)) for d in model.decoder]
+    as_queries = [projection(d.multihead_attn, slice(SIZE)) for d in model.decoder]
+    of_source = [projection(d.multihead_attn, slice(SIZE, None)) for d in model.decoder]
 
     @torch.inference_mode()
     def search() -> Tensor:
         encoded = model.encode(source)
-        memories = [project(d.multihead_attn, encoded, slice(SIZE, None)) for d in model.decoder]
+        memories = [project(encoded) for project in of_source]
         past = [torch.empty(sentences * BEAM, HEADS, 0, SIZE // HEADS)] * (2 * LAYERS)
         written = torch.zeros((sentences * BEAM, 1), dtype=torch.int64)
         totals = torch.tensor([0] + [-torch.inf] * (BEAM - 1)).repeat(sentences)
         for position in range(LENGTH):
             x = model.embed(written[:, position:], position)
             for i, layer in enumerate(model.decoder):
-                queries, key, value = project(layer.self_attn, x, slice(None))
+                queries, key, value = of_target[i](x)
                 keys = past[2 * i] = torch.cat((past[2 * i], key), dim=2)
                 values = past[2 * i + 1] = torch.cat((past[2 * i + 1], value), dim=2)
                 x = layer.norm1(x + attend(layer.self_attn, queries, keys, values))
-                (queries,) = project(layer.multihead_attn, x.view(-1, BEAM, SIZE), slice(SIZE))
+                (queries,) = as_queries[i](x.view(-1, BEAM, SIZE))
                 x = layer.norm2(x + attend(layer.multihead_attn, queries, *memories[i]))
                 x = layer.norm3(x + layer.linear2(layer.linear1(x).relu()))
             extended = totals.view(-1, 1) + (x.squeeze(1) @ model.table.T).log_softmax(dim=1)

@@ -1,5 +1,7 @@
 #include "autograd/kernels/memory_pool.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -27,6 +29,22 @@ std::size_t size_class(std::size_t bytes) {
   return (bytes + step - 1) / step * step;
 }
 
+// Large blocks come straight from the system. In malloc's heap, those that the pool lets go would
+// leave holes that stay resident.
+constexpr std::size_t large_block = std::size_t{128} << 10;
+
+void* allocate_block(std::size_t bytes) {
+  if (bytes < large_block) return std::aligned_alloc(cache_line, bytes);
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return block == MAP_FAILED ? nullptr : block;  // NOLINT(performance-no-int-to-ptr)
+}
+
+void free_block(void* block, std::size_t bytes) {
+  if (bytes < large_block) return std::free(block);
+  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+  munmap(block, bytes);
+}
+
 class Pool {
  public:
   // May round `bytes` up further, to the size of a buffer that is idle.
@@ -41,7 +59,7 @@ class Pool {
     }
     if (block == nullptr) {
       trim(bytes);
-      block = std::aligned_alloc(cache_line, bytes);
+      block = allocate_block(bytes);
       if (block == nullptr) fail("out of memory: cannot allocate {} MB", bytes >> 20);
     }
     used_bytes_ += bytes;
@@ -71,7 +89,7 @@ class Pool {
       const auto most = std::max_element(idle_.begin(), idle_.end(), [](auto& a, auto& b) {
         return a.first * a.second.size() < b.first * b.second.size();
       });
-      std::free(pop(most->first, most->second));
+      free_block(pop(most->first, most->second), most->first);
     }
   }
 
