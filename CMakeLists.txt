@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(heed VERSION 0.1.0 LANGUAGES CXX)
 
-option(HEED_BUILD_PROGRAMS "Build the heed program, the demo and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_BUILD_PROGRAMS "Build the heed program, the demo, the tutorials and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_UNITY_BUILD "Compile a folder at a time: quicker at first, slower after an edit" ON)
 option(HEED_WERROR "Treat warnings in heed's own code as errors" OFF)
@@ -37,11 +37,17 @@ heed_sources(library_sources viz datasets models training)
 add_library(heed_library STATIC ${library_sources})
 add_library(heed::heed ALIAS heed_library)
 heed_configure(heed_library)
+heed_embed(heed_library datasets/toy/chat_topics.txt viz/attention_page.css viz/attention_page.js)
 set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
 target_link_libraries(heed_library
   PUBLIC heed::core
   PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY}
           nlohmann_json::nlohmann_json)
+
+if(HEED_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
 
 if(HEED_BUILD_PROGRAMS)
   heed_program(heed cli)
@@ -49,9 +55,5 @@ if(HEED_BUILD_PROGRAMS)
   heed_program(heed_demo demo)
   heed_program(heed_bench bench)
   target_link_libraries(heed_bench PRIVATE CLI11::CLI11)
-endif()
-
-if(HEED_BUILD_TESTS)
-  enable_testing()
-  add_subdirectory(tests)
+  add_subdirectory(tutorials)
 endif()

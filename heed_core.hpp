@@ -23,6 +23,7 @@
 #include "nn/losses.hpp"
 #include "nn/module.hpp"
 #include "nn/multi_head_attention.hpp"
+#include "nn/pooling.hpp"
 #include "nn/positions.hpp"
 #include "nn/recurrent.hpp"
 #include "nn/recurrent_cell.hpp"

@@ -40,8 +40,10 @@ int main(int argc, char** argv) {
   program.require_subcommand(0, 1);
   heed::cli::add_train_command(program);
   heed::cli::add_translate_command(program);
+  heed::cli::add_chat_command(program);
   heed::cli::add_score_command(program);
   heed::cli::add_info_command(program);
+  heed::cli::add_toy_command(program);
   program.footer(
       "Example:\n"
       "  heed train --model transformer --train train.en train.de --out model\n"

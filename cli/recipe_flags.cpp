@@ -92,6 +92,8 @@ void RecipeFlags::add_training_flags() {
   number("--weight-decay", "AdamW's weight decay", 0, 10, FIELD(optimizer.weight_decay));
   number("--clip", "Largest gradient norm; 0 does not clip", 0, 1e12, FIELD(training.clip));
   number("--dropout", "Share of units dropped", 0, almost_one, FIELD(model.dropout));
+  number("--word-dropout", "Share of source tokens made unknown", 0, almost_one,
+         FIELD(loss.word_dropout));
   number("--smoothing", "Label smoothing", 0, almost_one, FIELD(loss.smoothing));
 }
 

@@ -1,6 +1,7 @@
 #include "autograd/profile.hpp"
 #include "cli/commands.hpp"
 #include "cli/recipe_flags.hpp"
+#include "datasets/dialogue.hpp"
 #include "models/model_folder.hpp"
 
 namespace heed::cli {
@@ -10,7 +11,9 @@ struct TrainArguments {
   std::string model, out, init;
   std::vector<std::string> train, valid;
   CorpusOptions corpus;
-  bool resume = false, profile = false;
+  int context = DialogueOptions{}.context;
+  std::string replies = "all";
+  bool dialogue = false, resume = false, profile = false;
   std::uint64_t seed = TrainingOptions{}.seed;
 };
 
@@ -56,20 +59,26 @@ Architecture architecture_of(const TrainArguments& arguments) {
   return loaded;
 }
 
+Corpus read_pairs(const std::vector<std::string>& files, const TrainArguments& arguments) {
+  if (!arguments.dialogue) return read_corpus({files.begin(), files.end()}, arguments.corpus);
+  if (files.size() != 1)
+    throw CLI::ValidationError("--dialogue reads one file, but two were given");
+  return dialogue_corpus(
+      read_dialogues(files[0], {arguments.corpus.encoding}),
+      {arguments.context, arguments.replies == "all" ? Replies::all : Replies::alternate});
+}
+
 void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
   const Architecture architecture = architecture_of(arguments);
   flags.check(architecture, !arguments.init.empty());
 
-  const auto read = [&](const std::vector<std::string>& files) {
-    return read_corpus({files.begin(), files.end()}, arguments.corpus);
-  };
-  const Corpus corpus = read(arguments.train);
+  const Corpus corpus = read_pairs(arguments.train, arguments);
   TranslatorRecipe recipe = arguments.init.empty() ? translator_defaults(architecture, corpus)
                                                    : fine_tuning_defaults(arguments.init, corpus);
   flags.apply(recipe);
   if (!arguments.valid.empty()) {
-    Corpus valid = read(arguments.valid);
+    Corpus valid = read_pairs(arguments.valid, arguments);
     for (const auto& [reason, count] : valid.skipped) {
       fmt::print(stderr, "skipped {} validation pairs: {}\n", count, reason);
     }
@@ -102,7 +111,8 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
 }  // namespace
 
 void add_train_command(CLI::App& program) {
-  CLI::App& command = *program.add_subcommand("train", "Train a translator on sentence pairs");
+  CLI::App& command =
+      *program.add_subcommand("train", "Train a translator on sentence pairs, or a chatbot");
   command.footer(
       "Whatever is not given has a default that suits the size of the corpus.\n\n"
       "Example:\n"
@@ -138,6 +148,19 @@ void add_train_command(CLI::App& program) {
       ->expected(2);
   command.add_option("--encoding", arguments->corpus.encoding, "Of the files, if not UTF-8")
       ->type_name("NAME");
+  CLI::Option* dialogue =
+      command
+          .add_flag("--dialogue", arguments->dialogue,
+                    "The files have one turn a line, and blank lines between dialogues")
+          ->excludes("--columns");
+  command.add_option("--context", arguments->context, "How many earlier turns a reply sees")
+      ->capture_default_str()
+      ->check(CLI::Range(1, max_context_turns))
+      ->needs(dialogue);
+  command.add_option("--replies", arguments->replies, "Learn all turns, or the second speaker's")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"all", "alternate"}))
+      ->needs(dialogue);
   command.add_flag("--resume", arguments->resume, "Continue the same command's run");
   command.add_option("--init", arguments->init, "Fine-tune this model")->type_name("DIR");
   command.add_flag("--profile", arguments->profile, "Print each operation's time at the end");

@@ -38,6 +38,16 @@ function(heed_configure target)
   endif()
 endfunction()
 
+# Lets the target's sources say #include "FILE.inc" for a string literal of each text file.
+function(heed_embed target)
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT embedded/${file}.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()
+
 # A program made of one folder's sources.
 function(heed_program target folder)
   heed_sources(sources ${folder})

@@ -5,6 +5,16 @@
 
 namespace heed {
 
+std::vector<TokenPair> encode_pairs(const Tokenizer& tokenizer,
+                                    const std::vector<TextPair>& pairs) {
+  std::vector<TokenPair> encoded;
+  encoded.reserve(pairs.size());
+  for (const TextPair& pair : pairs) {
+    encoded.push_back({tokenizer.encode(pair.source), tokenizer.encode(pair.target)});
+  }
+  return encoded;
+}
+
 Ids pad_sequences(const std::vector<std::vector<int>>& sequences) {
   std::size_t time = 1;
   for (const auto& sequence : sequences) time = std::max(time, sequence.size() + 1);

@@ -4,7 +4,9 @@
 
 #include "autograd/array.hpp"
 #include "autograd/random.hpp"
+#include "datasets/corpus.hpp"
 #include "datasets/special_tokens.hpp"
+#include "datasets/tokenizer.hpp"
 
 namespace heed {
 
@@ -13,6 +15,8 @@ struct TokenPair {
   std::vector<int> source = {};
   std::vector<int> target = {};
 };
+
+std::vector<TokenPair> encode_pairs(const Tokenizer& tokenizer, const std::vector<TextPair>& pairs);
 
 // Each side is [batch, time]. A row is its tokens, end_token, then pad_token to the end.
 struct Batch {

@@ -8,40 +8,16 @@
 #include "autograd/random.hpp"
 #include "datasets/table.hpp"
 #include "datasets/text_file.hpp"
-#include "datasets/unicode.hpp"
 #include "nn/atomic_file.hpp"
 
 namespace heed {
 namespace {
 
-// ".csv" for pairs.csv, PAIRS.CSV and pairs.csv.gz.
-std::string corpus_extension(const std::filesystem::path& path) {
-  std::filesystem::path name =
-      detail::to_utf8(detail::lower_case(detail::code_points(path.filename().string())));
-  return (name.extension() == ".gz" ? name.stem() : name).extension().string();
-}
-
-std::vector<std::string> read_corpus_lines(const std::filesystem::path& path,
-                                           const CorpusOptions& options) {
-  std::string extension = corpus_extension(path);
-  for (const char* workbook : {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"}) {
-    if (extension == workbook) {
-      detail::fail("{} is a workbook; save it as CSV UTF-8 and give that file", path.string());
-    }
-  }
-  std::vector<std::string> lines = read_lines(path, {.encoding = options.encoding});
-  if (extension != ".csv" && lines.size() == 1 &&
-      std::count(lines[0].begin(), lines[0].end(), '\r') > 1) {
-    detail::fail("{}: its lines end in CR alone; save it with LF or CRLF", path.string());
-  }
-  return lines;
-}
-
 Corpus read_aligned_files(const std::filesystem::path& source, const std::filesystem::path& target,
                           const CorpusOptions& options) {
   if (!options.columns.empty()) detail::fail("--columns is for one file, but two were given");
-  std::vector<std::string> sources = read_corpus_lines(source, options);
-  std::vector<std::string> targets = read_corpus_lines(target, options);
+  std::vector<std::string> sources = detail::read_data_lines(source, {options.encoding});
+  std::vector<std::string> targets = detail::read_data_lines(target, {options.encoding});
   if (sources.size() != targets.size()) {
     detail::fail("{} has {} lines but {} has {}; they must be aligned line by line",
                  source.string(), sources.size(), target.string(), targets.size());
@@ -53,8 +29,8 @@ Corpus read_aligned_files(const std::filesystem::path& source, const std::filesy
 
 Corpus read_table_file(const std::filesystem::path& path, const CorpusOptions& options) {
   std::vector<detail::Column> columns = detail::parse_columns(options.columns);
-  std::vector<std::string> lines = read_corpus_lines(path, options);
-  std::string extension = corpus_extension(path);
+  std::vector<std::string> lines = detail::read_data_lines(path, {options.encoding});
+  std::string extension = detail::data_extension(path);
   if (extension == ".csv") return detail::parse_csv(path.string(), lines, columns);
   if (extension == ".jsonl") return detail::parse_json_lines(path.string(), lines, columns);
   return detail::parse_tsv(path.string(), lines, columns);
@@ -81,13 +57,37 @@ Corpus read_corpus(const std::vector<std::filesystem::path>& files, const Corpus
   return corpus;
 }
 
-CorpusSplit hold_out(const std::vector<TextPair>& pairs, int count, std::uint64_t seed) {
+std::vector<std::string> sources_of(const std::vector<TextPair>& pairs) {
+  std::vector<std::string> sources(pairs.size());
+  std::ranges::transform(pairs, sources.begin(), &TextPair::source);
+  return sources;
+}
+
+std::vector<std::string> targets_of(const std::vector<TextPair>& pairs) {
+  std::vector<std::string> targets(pairs.size());
+  std::ranges::transform(pairs, targets.begin(), &TextPair::target);
+  return targets;
+}
+
+std::vector<std::string> texts_of(const std::vector<TextPair>& pairs) {
+  std::vector<std::string> texts;
+  for (const TextPair& pair : pairs) texts.insert(texts.end(), {pair.source, pair.target});
+  return texts;
+}
+
+CorpusSplit hold_out(const Corpus& corpus, int count, std::uint64_t seed) {
+  const std::vector<TextPair>& pairs = corpus.pairs;
   if (count < 0) detail::fail("hold_out: count must not be negative, got {}", count);
-  std::unordered_map<std::string, int> group_of_source;
+  if (!corpus.groups.empty() && corpus.groups.size() != pairs.size()) {
+    detail::fail("hold_out: {} groups for {} pairs", corpus.groups.size(), pairs.size());
+  }
+  std::unordered_map<std::string, int> group_of_key;
   std::vector<int> group_of_pair, sizes;
-  for (const TextPair& pair : pairs) {
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::string key =
+        corpus.groups.empty() ? normalize_text(pairs[i].source) : std::to_string(corpus.groups[i]);
     int next = static_cast<int>(sizes.size());
-    int group = group_of_source.emplace(normalize_text(pair.source), next).first->second;
+    int group = group_of_key.emplace(key, next).first->second;
     if (group == next) sizes.push_back(0);
     ++sizes[group];
     group_of_pair.push_back(group);

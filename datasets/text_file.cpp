@@ -13,6 +13,7 @@
 #include "autograd/error.hpp"
 #include "datasets/byte_stream.hpp"
 #include "datasets/unicode.hpp"
+#include "nn/atomic_file.hpp"
 
 namespace heed {
 
@@ -135,6 +136,31 @@ std::vector<std::string> read_lines(const std::filesystem::path& path, const Tex
   std::vector<std::string> lines;
   while (auto line = reader.next()) lines.push_back(std::move(*line));
   return lines;
+}
+
+std::string detail::data_extension(const std::filesystem::path& path) {
+  const std::filesystem::path name = to_utf8(lower_case(code_points(path.filename().string())));
+  return (name.extension() == ".gz" ? name.stem() : name).extension().string();
+}
+
+std::vector<std::string> detail::read_data_lines(const std::filesystem::path& path,
+                                                 const TextOptions& options) {
+  const std::string extension = data_extension(path);
+  for (const char* workbook : {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"}) {
+    if (extension == workbook) {
+      fail("{} is a workbook; save it as CSV UTF-8 and give that file", path.string());
+    }
+  }
+  std::vector<std::string> lines = read_lines(path, options);
+  if (extension != ".csv" && lines.size() == 1 &&
+      std::count(lines[0].begin(), lines[0].end(), '\r') > 1) {
+    fail("{}: its lines end in CR alone; save it with LF or CRLF", path.string());
+  }
+  return lines;
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text) {
+  detail::write_atomically(path, text);
 }
 
 std::string normalize_text(std::string_view text) {

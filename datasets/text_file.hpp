@@ -41,8 +41,20 @@ class LineReader {
 std::vector<std::string> read_lines(const std::filesystem::path& path,
                                     const TextOptions& options = {});
 
+// Replaces the file in one step, so a crash or a full disk leaves the old one.
+void write_text(const std::filesystem::path& path, std::string_view text);
+
 // Composes accents (NFC), trims, and turns each run of white space and control characters into one
 // space. A single no-break space between other characters stays, as French punctuation needs it.
 std::string normalize_text(std::string_view text);
 
+namespace detail {
+
+// ".csv" for pairs.csv, PAIRS.CSV and pairs.csv.gz.
+std::string data_extension(const std::filesystem::path& path);
+// read_lines(), refusing what would be misread: a workbook, or lines that end in CR alone.
+std::vector<std::string> read_data_lines(const std::filesystem::path& path,
+                                         const TextOptions& options);
+
+}  // namespace detail
 }  // namespace heed

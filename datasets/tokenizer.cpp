@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <unordered_map>
@@ -24,51 +23,92 @@ constexpr std::size_t max_tokenizer_bytes = 64 << 20;
 // away again: "(Hi, you)" is "(\b", "Hi", "\b,", "you", "\b)".
 constexpr char word_joiner = '\b';
 
-void split_word(std::u32string_view word, std::vector<std::string>& tokens) {
-  auto is_mark = [](char32_t c) { return detail::major_category(c) == 'P' || detail::is_space(c); };
-  std::size_t first = 0, last = word.size();
-  while (first < last && is_mark(word[first])) ++first;
-  while (last > first && is_mark(word[last - 1])) --last;
-  if (first == last) {  // nothing but marks: the first stands for the word
-    first = 0;
-    last = 1;
-  }
-  for (std::size_t i = 0; i < first; ++i) {
-    tokens.push_back(detail::to_utf8(word.substr(i, 1)) + word_joiner);
-  }
-  tokens.push_back(detail::to_utf8(word.substr(first, last - first)));
-  for (std::size_t i = last; i < word.size(); ++i) {
-    tokens.push_back(word_joiner + detail::to_utf8(word.substr(i, 1)));
-  }
-}
+// A token as the vocabulary has it, and the bytes that it came from.
+struct Piece {
+  std::string key;
+  int begin, length;
+};
 
-// Normalised text as words or characters.
-std::vector<std::string> split_into_tokens(const std::string& text, TokenKind kind) {
-  std::u32string characters = detail::code_points(text);
-  std::vector<std::string> tokens;
-  for (std::u32string_view rest = characters; !rest.empty();) {
-    if (kind == TokenKind::character) {
-      tokens.push_back(detail::to_utf8(rest.substr(0, 1)));
+// A mark that clings to a word takes a joiner on that side.
+enum class Clings { no, to_next, to_previous };
+
+class Splitter {
+ public:
+  explicit Splitter(const TokenizerOptions& options) : options_(options) {}
+
+  // `text` is normalised.
+  std::vector<Piece> operator()(const std::string& text) && {
+    const std::u32string characters = detail::code_points(text);
+    for (std::u32string_view rest = characters; !rest.empty();) {
+      const std::size_t word = std::min(rest.find_first_of(U" \n"), rest.size());
+      if (options_.kind == TokenKind::word && word > 0) {
+        add_word(rest.substr(0, word));
+        rest.remove_prefix(word);
+        continue;
+      }
+      if (options_.kind == TokenKind::word && rest[0] == U' ') {
+        ++position_;
+      } else {
+        add(rest.substr(0, 1), Clings::no);
+      }
       rest.remove_prefix(1);
-    } else {
-      std::size_t length = std::min(rest.find(U' '), rest.size());
-      split_word(rest.substr(0, length), tokens);
-      rest.remove_prefix(std::min(length + 1, rest.size()));
     }
+    return std::move(pieces_);
   }
-  return tokens;
+
+ private:
+  void add_word(std::u32string_view word) {
+    auto is_mark = [](char32_t c) {
+      return detail::major_category(c) == 'P' || detail::is_space(c);
+    };
+    std::size_t first = 0, last = word.size();
+    while (first < last && is_mark(word[first])) ++first;
+    while (last > first && is_mark(word[last - 1])) --last;
+    if (first == last) {  // nothing but marks: the first stands for the word
+      first = 0;
+      last = 1;
+    }
+    for (std::size_t i = 0; i < first; ++i) add(word.substr(i, 1), Clings::to_next);
+    add(word.substr(first, last - first), Clings::no);
+    for (std::size_t i = last; i < word.size(); ++i) add(word.substr(i, 1), Clings::to_previous);
+  }
+
+  void add(std::u32string_view text, Clings clings) {
+    std::string key = detail::to_utf8(text);
+    const int length = static_cast<int>(key.size());
+    if (options_.lowercase) key = detail::to_utf8(detail::lower_case(text));
+    if (clings == Clings::to_next) key += word_joiner;
+    if (clings == Clings::to_previous) key.insert(key.begin(), word_joiner);
+    pieces_.push_back({std::move(key), position_, length});
+    position_ += length;
+  }
+
+  const TokenizerOptions& options_;
+  std::vector<Piece> pieces_;
+  int position_ = 0;
+};
+
+// normalize_text(), for each line by itself if lines are kept.
+std::string normalize_for(const TokenizerOptions& options, std::string_view text) {
+  std::string lines;
+  for (std::size_t end = 0; options.keep_lines && (end = text.find('\n')) != text.npos;) {
+    lines += normalize_text(text.substr(0, end)) + '\n';
+    text.remove_prefix(end + 1);
+  }
+  return lines + normalize_text(text);
 }
 
 // Commonest first; ties in byte order.
 std::vector<std::string> tokens_by_frequency(const std::vector<std::string>& texts,
-                                             TokenKind kind) {
-  std::map<std::string, int> counts;
+                                             const TokenizerOptions& options) {
+  std::unordered_map<std::string, int> counts;
   for (const std::string& text : texts) {
-    for (const std::string& token : split_into_tokens(text, kind)) ++counts[token];
+    for (const Piece& piece : Splitter(options)(text)) ++counts[piece.key];
   }
   std::vector<std::pair<int, std::string>> ranked;
-  ranked.reserve(counts.size());
-  for (const auto& [token, count] : counts) ranked.emplace_back(-count, token);
+  for (const auto& [token, count] : counts) {
+    if (count >= options.min_count) ranked.emplace_back(-count, token);
+  }
   std::sort(ranked.begin(), ranked.end());
   std::vector<std::string> tokens;
   tokens.reserve(ranked.size());
@@ -80,13 +120,15 @@ std::vector<std::string> tokens_by_frequency(const std::vector<std::string>& tex
 
 struct Tokenizer::State {
   State(std::string model, const std::string& name)
-      : kind(TokenKind::bpe), file(std::move(model)), subwords(std::in_place, file, name) {
+      : file(std::move(model)), subwords(std::in_place, file, name) {
     for (int id = end_token + 1; id < subwords->size(); ++id) texts.push_back(subwords->bytes(id));
   }
 
-  State(TokenKind token_kind, const std::vector<std::string>& tokens) : kind(token_kind) {
-    nlohmann::json json = {{"kind", kind == TokenKind::word ? "word" : "character"},
-                           {"tokens", tokens}};
+  State(const TokenizerOptions& chosen, const std::vector<std::string>& tokens) : options(chosen) {
+    const nlohmann::json json = {{"kind", options.kind == TokenKind::word ? "word" : "character"},
+                                 {"lowercase", options.lowercase},
+                                 {"keep_lines", options.keep_lines},
+                                 {"tokens", tokens}};
     file = json.dump(1) + '\n';
     for (const std::string& token : tokens) {
       ids.emplace(token, static_cast<int>(texts.size()));
@@ -101,7 +143,12 @@ struct Tokenizer::State {
     return texts[id];
   }
 
-  TokenKind kind;
+  int id_of(const Piece& piece) const {
+    const auto found = ids.find(piece.key);
+    return found == ids.end() ? unknown_token : found->second;
+  }
+
+  TokenizerOptions options;
   std::string file;
   std::optional<detail::Subwords> subwords;                // for BPE
   std::unordered_map<std::string, int> ids;                // for the others
@@ -115,20 +162,25 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
     detail::fail("Tokenizer::train: the vocabulary size must be from 5 to {}, got {}",
                  max_tokenizer_size, options.vocab_size);
   }
+  if (options.kind == TokenKind::bpe &&
+      (options.min_count != 1 || options.lowercase || options.keep_lines)) {
+    detail::fail("Tokenizer::train: min_count, lowercase and keep_lines are not for subwords");
+  }
   std::vector<std::string> clean;
   for (const std::string& text : texts) {
-    if (std::string line = normalize_text(text); !line.empty()) clean.push_back(std::move(line));
+    if (std::string line = normalize_for(options, text); !line.empty())
+      clean.push_back(std::move(line));
   }
   if (clean.empty()) detail::fail("Tokenizer::train: there is no text to learn from");
   if (options.kind == TokenKind::bpe) {
     std::string model = detail::Subwords::train(clean, options.vocab_size);
     return Tokenizer(std::make_shared<State>(std::move(model), "the new tokenizer"));
   }
-  std::vector<std::string> tokens = tokens_by_frequency(clean, options.kind);
+  std::vector<std::string> tokens = tokens_by_frequency(clean, options);
   if (options.kind == TokenKind::word) {
     tokens.resize(std::min<std::size_t>(tokens.size(), options.vocab_size - (end_token + 1)));
   }
-  return Tokenizer(std::make_shared<State>(options.kind, tokens));
+  return Tokenizer(std::make_shared<State>(options, tokens));
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& path) {
@@ -147,9 +199,12 @@ Tokenizer Tokenizer::load(const std::filesystem::path& path) {
     nlohmann::json json = nlohmann::json::parse(bytes);
     auto kind = json.at("kind").get<std::string>();
     auto tokens = json.at("tokens").get<std::vector<std::string>>();
-    if (kind == "word") return Tokenizer(std::make_shared<State>(TokenKind::word, tokens));
-    if (kind == "character")
-      return Tokenizer(std::make_shared<State>(TokenKind::character, tokens));
+    const TokenizerOptions options{.kind = kind == "word" ? TokenKind::word : TokenKind::character,
+                                   .lowercase = json.at("lowercase"),
+                                   .keep_lines = json.at("keep_lines")};
+    if (kind == "word" || kind == "character") {
+      return Tokenizer(std::make_shared<State>(options, tokens));
+    }
   } catch (const nlohmann::json::exception&) {
     detail::fail("{} is damaged, or not a heed tokenizer", path.string());
   }
@@ -163,14 +218,22 @@ std::string Tokenizer::file_name() const {
 }
 
 std::vector<int> Tokenizer::encode(std::string_view text) const {
-  std::string clean = normalize_text(text);
+  const std::string clean = normalize_for(state_->options, text);
   if (state_->subwords) return state_->subwords->encode(clean);
   std::vector<int> ids;
-  for (const std::string& token : split_into_tokens(clean, kind())) {
-    auto found = state_->ids.find(token);
-    ids.push_back(found == state_->ids.end() ? unknown_token : found->second);
-  }
+  for (const Piece& piece : Splitter(state_->options)(clean)) ids.push_back(state_->id_of(piece));
   return ids;
+}
+
+std::vector<Token> Tokenizer::split(std::string_view text) const {
+  if (state_->subwords)
+    detail::fail("Tokenizer::split: this needs words or characters, not subwords");
+  const std::string clean = normalize_for(state_->options, text);
+  std::vector<Token> tokens;
+  for (const Piece& piece : Splitter(state_->options)(clean)) {
+    tokens.push_back({state_->id_of(piece), clean.substr(piece.begin, piece.length), piece.begin});
+  }
+  return tokens;
 }
 
 std::string Tokenizer::decode(const std::vector<int>& ids) const {
@@ -184,7 +247,7 @@ std::string Tokenizer::decode(const std::vector<int>& ids) const {
   }
   if (kind() == TokenKind::word) std::erase(bytes, word_joiner);
   // A model can put byte tokens in any order: mend broken UTF-8, and remove line breaks.
-  return normalize_text(detail::to_utf8(detail::code_points(bytes)));
+  return normalize_for(state_->options, detail::to_utf8(detail::code_points(bytes)));
 }
 
 std::string Tokenizer::token(int id) const {
@@ -192,7 +255,7 @@ std::string Tokenizer::token(int id) const {
   if (id <= end_token) return special_token_labels[id];
   if (state_->subwords) return state_->subwords->label(id);
   std::erase(label, word_joiner);
-  return label == " " ? "▁" : label;
+  return label == " " ? "▁" : label == "\n" ? "↵" : label;
 }
 
 bool Tokenizer::is_blank(int id) const {
@@ -207,6 +270,6 @@ bool Tokenizer::is_blank(int id) const {
 }
 
 int Tokenizer::size() const { return static_cast<int>(state_->texts.size()); }
-TokenKind Tokenizer::kind() const { return state_->kind; }
+TokenKind Tokenizer::kind() const { return state_->options.kind; }
 
 }  // namespace heed

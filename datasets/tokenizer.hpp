@@ -21,6 +21,17 @@ struct TokenizerOptions {
   // The vocabulary is smaller if the texts run out of tokens, and larger if their alphabet needs
   // it.
   int vocab_size = 8000;
+  // These three are for words and characters.
+  int min_count = 1;        // a rarer token is unknown, which teaches a model to cope with that
+  bool lowercase = false;   // so decode() gives lower case
+  bool keep_lines = false;  // a line break is a token, rather than a space
+};
+
+// A word or character where it stands.
+struct Token {
+  int id = 0;
+  std::string text = {};  // as it was written, even if it is unknown
+  int begin = 0;          // in bytes of the normalised text
 };
 
 // Text to ids and back. Copies are cheap, and threads may share one.
@@ -37,7 +48,11 @@ class Tokenizer {
 
   // The ids of normalize_text(text), without an end token. Blank text has none.
   std::vector<int> encode(std::string_view text) const;
-  // Always one trimmed line of valid UTF-8. Pad, start and end give nothing; unknown gives "<unk>".
+  // The same tokens with their text. It is an error for subwords.
+  std::vector<Token> split(std::string_view text) const;
+
+  // Valid UTF-8, and one trimmed line unless lines are kept.
+  // Pad, start and end give nothing; unknown gives "<unk>".
   std::string decode(const std::vector<int>& ids) const;
 
   // A label for pictures, such as "▁Haus", "<0xE2>" or "</s>".

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "datasets/metrics/bleu.hpp"
-#include "datasets/toy_translation.hpp"
+#include "datasets/toy/translation.hpp"
 #include "training/train_translator.hpp"
 
 using namespace heed;
@@ -44,14 +44,9 @@ std::ptrdiff_t longest_jump_back(const AttentionMap& map) {
 }
 
 void show(const Translator& translator, const std::vector<TextPair>& test) {
-  std::vector<std::string> sources, references, hypotheses;
-  for (const TextPair& pair : test) {
-    sources.push_back(pair.source);
-    references.push_back(pair.target);
-  }
+  const std::vector<std::string> sources = sources_of(test), references = targets_of(test);
   const std::vector<Translation> results = translator.translate(sources, {.attention = true});
-  hypotheses.reserve(results.size());
-  for (const Translation& result : results) hypotheses.push_back(result.text);
+  const std::vector<std::string> hypotheses = texts_of(results);
 
   fmt::print("\nSentences it has never seen:\n\n");
   for (int i = 0; i < 5; ++i) {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "datasets/dialogue.hpp"
 #include "datasets/tokenizer.hpp"
 #include "nn/atomic_file.hpp"
 #include "nn/safetensors.hpp"
@@ -44,6 +45,7 @@ void visit_config(Config& config, Visitor& visit) {
   visit("pre_norm", config.pre_norm);
   visit("head_key_size", config.head_key_size, 0, widest);
   visit("head_value_size", config.head_value_size, 0, widest);
+  visit("context", config.context, 0, max_context_turns);
 }
 
 struct ConfigWriter {

@@ -29,6 +29,15 @@ Tensor unrolled_logits(const Seq2Seq& model, const Ids& source, const Ids& targe
 
 }  // namespace
 
+Ids drop_words(const Ids& tokens, float probability) {
+  Ids kept = tokens;
+  if (detail::dropout_probability(probability) == 0 || training_random() == nullptr) return kept;
+  for (int i = 0; i < kept.numel(); ++i) {
+    if (kept[i] > end_token && training_random()->uniform() < probability) kept[i] = unknown_token;
+  }
+  return kept;
+}
+
 Ids shift_right(const Ids& target) {
   if (target.rank() != 2)
     detail::fail("shift_right: expected ids [batch, time], got {}", target.shape());
@@ -56,9 +65,10 @@ Loss Seq2Seq::loss(const Ids& source, const Ids& target, const Seq2SeqLossOption
     detail::fail("loss: teacher_forcing must be from 0 to 1, got {}", options.teacher_forcing);
   }
   const CrossEntropyOptions scoring{.ignore = pad_token, .smoothing = options.smoothing};
+  const Ids read = drop_words(source, options.word_dropout);
   if (options.teacher_forcing == 1 || training_random() == nullptr)
-    return forced_loss(source, target, scoring);
-  return cross_entropy(unrolled_logits(*this, source, target, options.teacher_forcing), target,
+    return forced_loss(read, target, scoring);
+  return cross_entropy(unrolled_logits(*this, read, target, options.teacher_forcing), target,
                        scoring);
 }
 

@@ -24,6 +24,7 @@ struct Seq2SeqLossOptions {
   // In a Training scope, the chance that a step is fed the true previous token rather than the
   // model's own best guess.
   float teacher_forcing = 1;
+  float word_dropout = 0;  // of the source: see drop_words()
 };
 
 // A model that writes one sequence given another. Define start() and step(), and it can be trained
@@ -48,6 +49,10 @@ class Seq2Seq : public Module {
   virtual Loss forced_loss(const Ids& source, const Ids& target,
                            const CrossEntropyOptions& options) const;
 };
+
+// In a Training scope, makes each token of text unknown_token with the given probability. A model
+// then learns to do without any one word, and what to make of words that it has never seen.
+Ids drop_words(const Ids& tokens, float probability);
 
 // What a decoder reads while it writes `target` [B, T]: start_token, then all but the last column.
 Ids shift_right(const Ids& target);

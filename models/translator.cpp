@@ -70,10 +70,11 @@ Ids padded_lines(const TokenLines& lines, const std::vector<int>& indices) {
 // The search that a TranslateOptions asks for. Making one checks the options.
 class ChosenSearch {
  public:
-  ChosenSearch(const TranslateOptions& options, const std::vector<int>& blank_tokens)
+  ChosenSearch(const TranslateOptions& options, int max_length,
+               const std::vector<int>& blank_tokens)
       : options_(options),
         samples_(options.sample || options.mbr != 0),
-        limits_{options.min_length, options.max_length, blank_tokens},
+        limits_{options.min_length, max_length, blank_tokens, options.no_repeat},
         beam_{options.beam, options.n_best, options.length_penalty},
         sampling_{options.mbr != 0 ? options.mbr : options.n_best, options.temperature,
                   options.top_k, options.top_p, options.seed} {
@@ -152,6 +153,21 @@ void add_attention_maps(const Translator& translator, std::vector<int> source,
 
 }  // namespace
 
+std::vector<std::string> texts_of(const std::vector<Translation>& translations) {
+  std::vector<std::string> texts(translations.size());
+  std::ranges::transform(translations, texts.begin(), &Translation::text);
+  return texts;
+}
+
+AttentionExample attention_example(std::string title, const Translation& translation) {
+  AttentionExample example{std::move(title)};
+  for (const HeadAttention& head : translation.attention) {
+    if (head.head == 0) example.layers.push_back({head.layer});
+    example.layers.back().heads.push_back(head.map);
+  }
+  return example;
+}
+
 Translator::Translator(const ModelConfig& config, Tokenizer tokenizer,
                        const AttentionFactory& attention)
     : config_(config), tokenizer_(std::move(tokenizer)) {
@@ -188,7 +204,12 @@ void Translator::save(const std::filesystem::path& folder) const {
 
 std::vector<Translation> Translator::translate(const std::vector<std::string>& lines,
                                                const TranslateOptions& options) const {
-  const ChosenSearch search(options, blank_tokens_);
+  // A translation is about as long as its source, but a reply is not.
+  constexpr int reply_length = 128;
+  const bool is_reply = config_.context > 0 && options.max_length == 0;
+  const ChosenSearch search(
+      options, is_reply ? std::max(reply_length, options.min_length) : options.max_length,
+      blank_tokens_);
   const TokenLines sources = encode_lines(tokenizer_, lines, "line", options.first_line);
   std::vector<int> lengths;
   for (const std::vector<int>& source : sources) lengths.push_back(static_cast<int>(source.size()));

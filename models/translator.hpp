@@ -10,7 +10,7 @@
 #include "models/decoding/forced.hpp"
 #include "models/decoding/mbr.hpp"
 #include "models/translation/config.hpp"
-#include "viz/attention_map.hpp"
+#include "viz/attention_page.hpp"
 
 namespace heed {
 
@@ -34,7 +34,8 @@ struct TranslateOptions {
   MbrWeights mbr_weights = MbrWeights::equal;
 
   int min_length = 2;  // in tokens, with the end token
-  int max_length = 0;  // 0 means twice the source's length plus 10
+  int max_length = 0;  // 0 means twice the source's length plus 10, or 128 for dialogue
+  int no_repeat = 0;   // no run of this many tokens comes twice; 0 allows any
   bool attention = false;
   // The number of lines[0], for text that comes in parts. Errors and random draws go by it.
   std::int64_t first_line = 1;
@@ -62,6 +63,10 @@ struct Translation : Candidate {
   std::vector<HeadAttention> attention = {};  // every layer and head
   AttentionMap alignment = {};  // the last target-to-source layer, averaged over its heads
 };
+
+std::vector<std::string> texts_of(const std::vector<Translation>& translations);
+// A translation's attention, for to_html().
+AttentionExample attention_example(std::string title, const Translation& translation);
 
 // A translation model with its tokenizer: text in, text out. Threads can share a const one.
 //

@@ -9,6 +9,7 @@
 #include "training/checkpoint.hpp"
 #include "training/interrupt.hpp"
 #include "training/progress.hpp"
+#include "training/report.hpp"
 #include "training/run_folder.hpp"
 #include "training/time_budget.hpp"
 
@@ -173,8 +174,16 @@ class TrainingRun {
     checkpoint();
     if (!options_.folder.empty()) write_log(options_.folder / log_file, state_);
     if (task_.save && state_.kept.front().step == state_.step) task_.save();
+    report();
     const bool judged = validation.valid_loss || validation.valid_score;
     progress_.validated(state_, judged && validations_since_best() == 0);
+  }
+
+  void report() const {
+    if (options_.folder.empty()) return;
+    const Inference inference;
+    write_report(options_.folder / report_file, state_,
+                 task_.samples ? task_.samples() : std::vector<Sample>());
   }
 
   void checkpoint() {
@@ -201,6 +210,7 @@ class TrainingRun {
     }
     model_.zero_grad();
     if (task_.save) task_.save();
+    report();
     if (ending == Ending::stopped_early) {
       progress_.line(
           fmt::format("stopped early: no new best in {} validations", options_.patience));

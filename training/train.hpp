@@ -13,6 +13,13 @@
 
 namespace heed {
 
+// One of a model's outputs, for people to judge.
+struct Sample {
+  std::string input = {};
+  std::string output = {};
+  std::string expected = {};
+};
+
 // What to learn. Only `batches` and `loss` are required.
 struct TrainingTask {
   int batches = 0;  // in one epoch
@@ -32,6 +39,8 @@ struct TrainingTask {
   Metadata identity = {};
   // Work outside train() that counts against a budget in minutes.
   double other_seconds = 0;
+  // A few outputs for report.html, made in an Inference scope.
+  std::function<std::vector<Sample>()> samples = {};
 };
 
 enum class Keep { best, last };
@@ -56,7 +65,7 @@ struct TrainingOptions {
   Keep keep = Keep::best;
   int average = 1;
 
-  std::filesystem::path folder = {};  // for checkpoint.safetensors and log.jsonl; empty writes none
+  std::filesystem::path folder = {};  // for the checkpoint, log and report; empty writes none
   bool resume = false;                // continue the folder's run, if it has one
   bool progress = false;              // report on standard error
   bool catch_interrupt = false;       // Ctrl-C saves a checkpoint and returns

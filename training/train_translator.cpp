@@ -86,6 +86,7 @@ Metadata identity_of(const Translator& translator, const TranslationData& data,
           {"batch tokens", std::to_string(recipe.batch_tokens)},
           {"criterion", std::to_string(static_cast<int>(recipe.criterion))},
           {"smoothing", fmt::format("{}", recipe.loss.smoothing)},
+          {"word dropout", fmt::format("{}", recipe.loss.word_dropout)},
           {"teacher forcing", fmt::format("{}", recipe.loss.teacher_forcing)}};
 }
 
@@ -105,15 +106,14 @@ struct GreedyScores {
   double bleu, chrf;
 };
 
+std::vector<std::string> greedy_outputs(const Translator& translator,
+                                        const std::vector<TextPair>& pairs) {
+  return texts_of(translator.translate(sources_of(pairs), {.beam = 1}));
+}
+
 GreedyScores greedy_scores(const Translator& translator, const std::vector<TextPair>& pairs) {
-  std::vector<std::string> sources, references, hypotheses;
-  for (const TextPair& pair : pairs) {
-    sources.push_back(pair.source);
-    references.push_back(pair.target);
-  }
-  for (const Translation& result : translator.translate(sources, {.beam = 1})) {
-    hypotheses.push_back(result.text);
-  }
+  const std::vector<std::string> hypotheses = greedy_outputs(translator, pairs);
+  const std::vector<std::string> references = targets_of(pairs);
   return {corpus_bleu(hypotheses, {references}).score, corpus_chrf(hypotheses, {references}).score};
 }
 
@@ -144,6 +144,14 @@ TrainingTask translation_task(const Translator& translator, const TranslationDat
     };
   }
   if (!recipe.training.folder.empty()) task.save = [&] { translator.save(recipe.training.folder); };
+  task.samples = [&] {
+    const std::vector<std::string> outputs = greedy_outputs(translator, data.shown);
+    std::vector<Sample> samples;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      samples.push_back({data.shown[i].source, outputs[i], data.shown[i].target});
+    }
+    return samples;
+  };
   task.identity = identity_of(translator, data, recipe);
   return task;
 }

@@ -9,14 +9,11 @@
 namespace heed::detail {
 namespace {
 
+constexpr std::size_t shown_pairs = 8;
+
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
   if (!recipe.init.empty()) return read_model_tokenizer(recipe.init);
-  std::vector<std::string> texts;
-  for (const TextPair& pair : pairs) {
-    texts.push_back(pair.source);
-    texts.push_back(pair.target);
-  }
-  return Tokenizer::train(texts, recipe.tokenizer);
+  return Tokenizer::train(texts_of(pairs), recipe.tokenizer);
 }
 
 }  // namespace
@@ -25,7 +22,7 @@ TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorR
   if (corpus.pairs.empty()) fail("train_translator: the corpus has no pairs");
   // The split ignores the run's seed, so that runs with different seeds can be compared.
   const CorpusSplit split = recipe.valid.empty() && recipe.held_out > 0
-                                ? hold_out(corpus.pairs, recipe.held_out, 1)
+                                ? hold_out(corpus, recipe.held_out, 1)
                                 : CorpusSplit{corpus.pairs, recipe.valid};
 
   TranslationData data{tokenizer_for(split.train, recipe)};
@@ -38,9 +35,19 @@ TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorR
     pairs.push_back(std::move(pair));
     return true;
   };
-  for (const TextPair& pair : split.train) add(pair, data.train);
+  for (const TextPair& pair : split.train) {
+    if (add(pair, data.train) && data.shown.size() < shown_pairs) data.shown.push_back(pair);
+  }
   for (const TextPair& pair : split.held_out) {
     if (add(pair, data.valid)) data.valid_text.push_back(pair);
+  }
+
+  if (!data.valid.empty()) {
+    data.shown.clear();
+    const std::size_t count = std::min(shown_pairs, data.valid.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      data.shown.push_back(data.valid_text[i * data.valid.size() / count]);
+    }
   }
 
   if (data.train.empty() || (data.valid.empty() && !recipe.valid.empty())) {

@@ -11,6 +11,7 @@ struct TranslationData {
   std::vector<TokenPair> train = {};
   std::vector<TokenPair> valid = {};
   std::vector<TextPair> valid_text = {};  // the same pairs as `valid`
+  std::vector<TextPair> shown = {};       // in the report: validation pairs, if there are any
   int too_long = 0;
 };
 

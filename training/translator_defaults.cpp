@@ -58,6 +58,9 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
     training.epochs = nearest_multiple(scaled(10, -0.4, 4, 100), 1);
   }
 
+  model.context = corpus.context;
+  if (corpus.context > 0) recipe.loss.word_dropout = 0.1F;  // people say a thing in many ways
+
   recipe.held_out = std::clamp(pairs / 20, 1, 1000);
   training.validation_gap = 100;
   // On a small corpus the validation loss is a poor judge: it turns upward as the model grows sure
@@ -70,6 +73,7 @@ TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const
   const ModelConfig model = detail::read_model_config(folder);
   TranslatorRecipe recipe = translator_defaults(model.architecture, corpus);
   recipe.model = model;
+  recipe.model.context = corpus.context;
   recipe.init = folder;
   recipe.optimizer.rate /= 4;  // gentler, to keep what the model knows
   recipe.training.epochs = std::max(recipe.training.epochs / 4, 2);

@@ -7,19 +7,10 @@
 
 #include "autograd/error.hpp"
 #include "viz/labels.hpp"
+#include "viz/svg.hpp"
 
 namespace heed {
 namespace {
-
-void check_attention_map(const AttentionMap& map) {
-  if (map.weights.size() != map.queries.size() * map.keys.size()) {
-    detail::fail("attention map: {} weights do not fill {} queries by {} keys", map.weights.size(),
-                 map.queries.size(), map.keys.size());
-  }
-  for (float weight : map.weights) {
-    if (!std::isfinite(weight)) detail::fail("attention map: a weight is {}", weight);
-  }
-}
 
 float map_weight(const AttentionMap& map, std::size_t query, std::size_t key) {
   return map.weights[query * map.keys.size() + key];
@@ -62,6 +53,15 @@ struct SvgPanel {
   int width = 0, height = 0;
 };
 
+// Standing on (x, y). Chinese and Japanese run downward with upright characters; other scripts are
+// turned on their side.
+std::string column_label(int x, int y, const std::string& label) {
+  if (detail::has_wide_character(label)) {
+    return detail::svg_text(x, y, label, R"(writing-mode="tb" text-anchor="end")");
+  }
+  return detail::svg_text(-y, x + 4, label, "transform=\"rotate(-90)\"");
+}
+
 SvgPanel attention_panel(const AttentionMap& map) {
   constexpr int cell = 22, letter = 8, gap = 6, title_height = 24;  // in pixels
   const int rows = static_cast<int>(map.queries.size()),
@@ -69,18 +69,12 @@ SvgPanel attention_panel(const AttentionMap& map) {
   const int left = widest_label(map.queries) * letter + gap;
   const int top = (map.title.empty() ? 0 : title_height) + widest_label(map.keys) * letter + gap;
 
-  std::string svg;
-  if (!map.title.empty()) {
-    svg +=
-        fmt::format("<text y=\"13\" font-weight=\"bold\">{}</text>\n", detail::xml_text(map.title));
-  }
+  std::string svg = detail::svg_text(0, 13, map.title, "font-weight=\"bold\"");
   for (int k = 0; k < columns; ++k) {
-    svg += fmt::format("<text transform=\"translate({} {}) rotate(-90)\">{}</text>\n",
-                       left + k * cell + 15, top - gap, detail::xml_text(map.keys[k]));
+    svg += column_label(left + k * cell + cell / 2, top - gap, map.keys[k]);
   }
   for (int q = 0; q < rows; ++q) {
-    svg += fmt::format("<text x=\"{}\" y=\"{}\" text-anchor=\"end\">{}</text>\n", left - gap,
-                       top + q * cell + 15, detail::xml_text(map.queries[q]));
+    svg += detail::svg_text(left - gap, top + q * cell + 15, map.queries[q], "text-anchor=\"end\"");
     for (int k = 0; k < columns; ++k) {
       const float weight = map_weight(map, q, k);
       if (weight < 0.005F) continue;  // too faint to see
@@ -93,49 +87,65 @@ SvgPanel attention_panel(const AttentionMap& map) {
   svg += fmt::format(
       "<rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" fill=\"none\" stroke=\"#999\"/>\n", left,
       top, columns * cell, rows * cell);
-  return {svg, std::max(left + columns * cell, detail::printed_width(map.title) * letter),
-          top + rows * cell};
+  return {svg, std::max(left + columns * cell, detail::svg_width(map.title)), top + rows * cell};
 }
 
 }  // namespace
 
+void detail::check_attention_map(const AttentionMap& map) {
+  if (map.weights.size() != map.queries.size() * map.keys.size()) {
+    fail("attention map: {} weights do not fill {} queries by {} keys", map.weights.size(),
+         map.queries.size(), map.keys.size());
+  }
+  for (float weight : map.weights) {
+    if (!std::isfinite(weight)) fail("attention map: a weight is {}", weight);
+  }
+}
+
 std::string to_terminal(const AttentionMap& map, const TerminalOptions& options) {
-  check_attention_map(map);
+  detail::check_attention_map(map);
   const int width = widest_label(map.queries);
   std::string text = map.title.empty() ? "" : detail::printable_text(map.title) + '\n';
-  text += terminal_header(map.keys, width + 1);
-  for (std::size_t q = 0; q < map.queries.size(); ++q) {
-    text.append(width - detail::printed_width(map.queries[q]), ' ');
-    text += detail::printable_text(map.queries[q]) + ' ';
-    for (std::size_t k = 0; k < map.keys.size(); ++k) {
-      text += terminal_cell(map_weight(map, q, k), options.colour);
+  const int keys = static_cast<int>(map.keys.size());
+  const int block = std::max((options.width - width - 1 - widest_label(map.keys)) / 2, 8);
+  for (int first = 0; first < std::max(keys, 1); first += block) {
+    const int end = std::min(first + block, keys);
+    if (first > 0) text += '\n';
+    text += terminal_header({map.keys.begin() + first, map.keys.begin() + end}, width + 1);
+    for (std::size_t q = 0; q < map.queries.size(); ++q) {
+      text.append(width - detail::printed_width(map.queries[q]), ' ');
+      text += detail::printable_text(map.queries[q]) + ' ';
+      for (int k = first; k < end; ++k)
+        text += terminal_cell(map_weight(map, q, k), options.colour);
+      text += '\n';
     }
-    text += '\n';
   }
   return text;
 }
 
-std::string to_svg(const std::vector<AttentionMap>& maps) {
+std::string to_svg(const std::vector<AttentionMap>& maps, const SvgOptions& options) {
+  if (options.columns < 1)
+    detail::fail("to_svg: columns must be positive, got {}", options.columns);
   constexpr int margin = 16;
   std::string panels;
-  int width = 0, y = margin;
-  for (const AttentionMap& map : maps) {
-    check_attention_map(map);
-    const SvgPanel panel = attention_panel(map);
-    panels +=
-        fmt::format("<g transform=\"translate({} {})\">\n{}</g>\n", margin, y, panel.elements);
-    width = std::max(width, panel.width);
-    y += panel.height + margin;
+  int x = margin, y = margin, width = 2 * margin, height = margin;
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    detail::check_attention_map(maps[i]);
+    if (i % options.columns == 0) {
+      x = margin;
+      y = height;
+    }
+    const SvgPanel panel = attention_panel(maps[i]);
+    panels += fmt::format("<g transform=\"translate({} {})\">\n{}</g>\n", x, y, panel.elements);
+    x += panel.width + margin;
+    width = std::max(width, x);
+    height = std::max(height, y + panel.height + margin);
   }
-  return fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" "
-      "viewBox=\"0 0 {0} {1}\" font-family=\"monospace\" font-size=\"13\">\n"
-      "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{2}</svg>\n",
-      width + 2 * margin, y, panels);
+  return detail::svg_picture(width, height, panels);
 }
 
 std::string to_json(const AttentionMap& map) {
-  check_attention_map(map);
+  detail::check_attention_map(map);
   std::vector<std::vector<double>> rows(map.queries.size());
   for (std::size_t q = 0; q < rows.size(); ++q) {
     for (std::size_t k = 0; k < map.keys.size(); ++k) {

@@ -15,6 +15,11 @@ struct AttentionMap {
 
 struct TerminalOptions {
   bool colour = false;  // ANSI colours, rather than characters of several shades
+  int width = 100;      // in columns; a wider map comes in several blocks
+};
+
+struct SvgOptions {
+  int columns = 1;  // maps side by side
 };
 
 // In all three, labels stay text: they never become markup or terminal commands. Labels that are
@@ -22,9 +27,13 @@ struct TerminalOptions {
 
 // Lines for a terminal, each ending in a newline.
 std::string to_terminal(const AttentionMap& map, const TerminalOptions& options = {});
-// One picture, with the maps below each other.
-std::string to_svg(const std::vector<AttentionMap>& maps);
+// One picture of all the maps.
+std::string to_svg(const std::vector<AttentionMap>& maps, const SvgOptions& options = {});
 // {"title": "...", "queries": [...], "keys": [...], "weights": [[...], ...]}, to six decimals.
 std::string to_json(const AttentionMap& map);
+
+namespace detail {
+void check_attention_map(const AttentionMap& map);
+}  // namespace detail
 
 }  // namespace heed

@@ -18,6 +18,7 @@ bool is_printable(utf8proc_int32_t code) {
 struct PrintedLabel {
   std::string text;
   int width = 0;
+  bool has_wide = false;
 };
 
 PrintedLabel print_label(std::string_view text) {
@@ -29,6 +30,7 @@ PrintedLabel print_label(std::string_view text) {
     if (bytes < 0) fail("a label is not valid UTF-8");
     label.text += is_printable(code) ? text.substr(0, bytes) : "\uFFFD";
     label.width += is_printable(code) ? utf8proc_charwidth(code) : 1;
+    label.has_wide = label.has_wide || utf8proc_charwidth(code) > 1;
     text.remove_prefix(bytes);
   }
   return label;
@@ -39,6 +41,8 @@ PrintedLabel print_label(std::string_view text) {
 std::string printable_text(std::string_view text) { return print_label(text).text; }
 
 int printed_width(std::string_view text) { return print_label(text).width; }
+
+bool has_wide_character(std::string_view text) { return print_label(text).has_wide; }
 
 std::string xml_text(std::string_view text) {
   std::string result;

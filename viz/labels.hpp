@@ -13,6 +13,7 @@ std::string printable_text(std::string_view text);
 // accent.
 int printed_width(std::string_view text);
 
+bool has_wide_character(std::string_view text);
 // printable_text(), safe inside an XML element or attribute.
 std::string xml_text(std::string_view text);
 

@@ -32,6 +32,7 @@ void check_limits(const SearchLimits& limits) {
   if (limits.min_length < 1 || limits.min_length > max_target_length) {
     fail("min_length must be from 1 to {}, got {}", max_target_length, limits.min_length);
   }
+  if (limits.no_repeat < 0) fail("no_repeat must not be negative, got {}", limits.no_repeat);
   // A result with text takes two steps.
   const int least = std::max(limits.min_length, limits.blank_tokens.empty() ? 1 : 2);
   if (limits.max_length != 0 &&
@@ -90,6 +91,13 @@ void Frontier::forbid(const Prefix& prefix, std::span<float> logits) const {
 
   logits[pad_token] = logits[start_token] = never;
   if (length < limits_.min_length || prefix.lacks_text) logits[end_token] = never;
+  if (const int n = limits_.no_repeat; n > 0) {
+    // Wherever the last n - 1 tokens came before, what followed them may not follow again.
+    const std::vector<int>& tokens = prefix.tokens;
+    for (auto run = tokens.begin(); tokens.end() - run >= n; ++run) {
+      if (std::equal(run, run + n - 1, tokens.end() - n + 1)) logits[run[n - 1]] = never;
+    }
+  }
   if (steps_left == 1 && prefix.lacks_text) {
     for (int token : limits_.blank_tokens) logits[token] = never;
   }

@@ -29,6 +29,8 @@ struct SearchLimits {
   int max_length = 0;
   // Tokens that show no text. If any are given, every result has some other token.
   std::vector<int> blank_tokens = {};
+  // No run of this many tokens comes twice in a result; 0 allows any.
+  int no_repeat = 0;
 };
 
 namespace detail {

@@ -36,6 +36,8 @@ struct ModelConfig {
   bool pre_norm = false;
   int head_key_size = 0;  // 0 means embedding_size / heads
   int head_value_size = 0;
+
+  int context = 0;  // a chatbot's source is dialogue_prompt() of this many turns; 0 is a translator
 };
 
 // Makes a user's own attention for AttentionScore::custom. Its queries, keys, values and context

@@ -112,10 +112,10 @@ TEST_CASE("held-out sources are not in training, and no pair is lost") {
     Pairs pairs;
     for (int i = 0; i < 100; ++i)
       pairs.push_back({std::to_string(random.below(60)), std::to_string(i)});
-    CorpusSplit split = hold_out(pairs, 15, seed);
+    CorpusSplit split = hold_out({pairs}, 15, seed);
     CHECK(split.held_out.size() == 15);
-    CHECK(split.held_out == hold_out(pairs, 15, seed).held_out);
-    CHECK(split.held_out != hold_out(pairs, 15, seed + 1).held_out);
+    CHECK(split.held_out == hold_out({pairs}, 15, seed).held_out);
+    CHECK(split.held_out != hold_out({pairs}, 15, seed + 1).held_out);
     std::set<std::string> sources, targets;
     for (const TextPair& pair : split.train) {
       sources.insert(pair.source);
@@ -127,7 +127,7 @@ TEST_CASE("held-out sources are not in training, and no pair is lost") {
     }
     CHECK(targets.size() == pairs.size());
   }
-  CHECK(hold_out(clean_pairs(), 10, 1).train.size() == 1);
-  CHECK(hold_out({{"a", "b"}, {"a", "c"}}, 1, 1).held_out.empty());
-  CHECK(hold_out({{"a", "b"}, {"a", "c"}, {"d", "e"}, {"d", "f"}}, 1, 1).held_out.size() == 2);
+  CHECK(hold_out({clean_pairs()}, 10, 1).train.size() == 1);
+  CHECK(hold_out({{{"a", "b"}, {"a", "c"}}}, 1, 1).held_out.empty());
+  CHECK(hold_out({{{"a", "b"}, {"a", "c"}, {"d", "e"}, {"d", "f"}}}, 1, 1).held_out.size() == 2);
 }

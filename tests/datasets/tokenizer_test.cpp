@@ -7,7 +7,7 @@
 
 #include "autograd/random.hpp"
 #include "datasets/text_file.hpp"
-#include "datasets/toy_translation.hpp"
+#include "datasets/toy/translation.hpp"
 #include "datasets/unicode.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -159,4 +159,33 @@ TEST_CASE("training BPE prints nothing") {
   CHECK_NOTHROW(Tokenizer::train(toy_texts(10)));
   std::cerr.rdbuf(original);
   CHECK(log.str().empty());
+}
+
+TEST_CASE("split gives each token's own text and place") {
+  const Tokenizer words =
+      Tokenizer::train({"(the dog), the cat"}, {.kind = TokenKind::word, .lowercase = true});
+  const std::string text = "(THE Ünknown), dog";
+  std::vector<int> ids;
+  std::vector<std::string> texts;
+  for (const Token& token : words.split("  " + text)) {
+    CHECK(text.substr(token.begin, token.text.size()) == token.text);
+    ids.push_back(token.id);
+    texts.push_back(token.text);
+  }
+  CHECK(texts == std::vector<std::string>{"(", "THE", "Ünknown", ")", ",", "dog"});
+  CHECK(ids == words.encode(text));
+  CHECK(words.decode(ids) == "(the <unk>), dog");
+  CHECK_THROWS_WITH(Tokenizer::train({"a b"}).split("a"), mentions("subwords"));
+}
+
+TEST_CASE("rare tokens, case and line breaks follow the options, also after saving") {
+  const TemporaryFolder folder;
+  for (TokenKind kind : {TokenKind::word, TokenKind::character}) {
+    const Tokenizer trained = Tokenizer::train(
+        {"A b\n\nb a\nz"}, {.kind = kind, .min_count = 2, .lowercase = true, .keep_lines = true});
+    const Tokenizer loaded = Tokenizer::load(folder.write("tokenizer.json", trained.serialize()));
+    CHECK(loaded.decode(loaded.encode("B A \r\n\nz\n")) == "b a\n\n<unk>\n");
+    CHECK(loaded.token(loaded.encode("\n")[0]) == "↵");
+  }
+  CHECK_THROWS_WITH(Tokenizer::train({"a"}, {.lowercase = true}), mentions("subwords"));
 }

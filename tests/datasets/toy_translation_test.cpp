@@ -1,4 +1,4 @@
-#include "datasets/toy_translation.hpp"
+#include "datasets/toy/translation.hpp"
 
 #include <algorithm>
 #include <map>

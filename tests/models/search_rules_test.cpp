@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
@@ -183,4 +184,31 @@ TEST_CASE("searches refuse broken models and bad options") {
   CHECK_THROWS_WITH(greedy_search(model, Ids({4, 3})), mentions("[2]"));
   CHECK_THROWS_WITH(score_targets(model, one_source, pad_sequences({{9}})), mentions("id 9"));
   CHECK(beam_search(model, Ids::full({0, 1}, 0)).empty());
+}
+
+TEST_CASE("no run of tokens comes twice when repeats are forbidden") {
+  const Scripted stuck({{0, 0, 0, 1e-9, 1000, 10, 1}});
+  CHECK(greedy_search(stuck, one_source, {.max_length = 9, .no_repeat = 1})[0].tokens ==
+        Tokens{4, 5, 6});
+  CHECK(greedy_search(stuck, one_source, {.max_length = 6, .no_repeat = 2})[0].tokens ==
+        Tokens{4, 4, 5, 4, 6});
+  for (int n = 1; n <= 4; ++n) {
+    for (const Hypothesis& h : by_every_search(stuck, {.max_length = 30, .no_repeat = n})) {
+      std::set<Tokens> runs;
+      for (auto run = h.tokens.begin(); h.tokens.end() - run >= n; ++run) {
+        CHECK(runs.emplace(run, run + n).second);
+      }
+      CHECK(!runs.empty());
+    }
+  }
+  CHECK_THROWS_WITH(greedy_search(stuck, one_source, {.no_repeat = -1}), mentions("no_repeat"));
+}
+
+TEST_CASE("word dropout hides only text, and only in training") {
+  const Ids tokens = pad_sequences({Tokens(1000, 7), {}});
+  CHECK(drop_words(tokens, 0.5F).values() == tokens.values());
+  const Training training(1);
+  const Tokens dropped = drop_words(tokens, 0.25F).values();
+  CHECK(std::ranges::count(dropped, unknown_token) == Approx(250).margin(50));
+  CHECK(std::equal(dropped.begin() + 1000, dropped.end(), tokens.values().begin() + 1000));
 }

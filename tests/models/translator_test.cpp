@@ -29,12 +29,6 @@ Translator small_translator(ModelConfig config = {}, TokenKind kind = TokenKind:
   return translator;
 }
 
-Lines texts_of(const std::vector<Translation>& translations) {
-  Lines texts;
-  for (const Translation& translation : translations) texts.push_back(translation.text);
-  return texts;
-}
-
 struct Gated : Attention {
   explicit Gated(int size) : gate(child("gate", Linear(size, size))) {}
   Attended attend(const Tensor& queries, const Memory& memory) const override {

@@ -1,11 +1,11 @@
-#include "datasets/toy_translation.hpp"
+#include "datasets/toy/translation.hpp"
 
 #include <algorithm>
 #include <unordered_set>
 
 #include "autograd/error.hpp"
 #include "autograd/random.hpp"
-#include "datasets/toy_lexicon.hpp"
+#include "datasets/toy/lexicon.hpp"
 
 namespace heed {
 namespace detail::toy {

@@ -1,0 +1,73 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/commands.hpp"
+#include "cli/decoding_flags.hpp"
+#include "cli/standard_output.hpp"
+#include "models/conversation.hpp"
+
+namespace heed::cli {
+namespace {
+
+std::string drawn_attention(const Translation& reply) {
+  if (reply.attention.empty()) return "(no attention to show)\n";
+  TerminalOptions terminal{.colour = isatty(STDOUT_FILENO) == 1};
+  if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
+    terminal.width = size.ws_col;
+  }
+  return to_terminal(reply.alignment, terminal);
+}
+
+void run_chat(DecodingFlags& flags, bool always_show) {
+  const Translator translator = flags.load();
+  flags.options.attention = true;  // any reply may be asked about
+  Conversation conversation(translator, flags.options);
+
+  const bool typed = isatty(STDIN_FILENO) == 1;
+  const auto tell = [&](const std::string& text) {
+    if (typed) std::fputs(text.c_str(), stderr);
+  };
+  tell(
+      "/attention shows what the last reply looked at. An empty line starts afresh. "
+      "/quit or Ctrl-D ends.\n");
+  LineReader input = LineReader::standard_input(flags.text);
+  Translation reply;
+  while (true) {
+    tell("> ");
+    const std::optional<std::string> next = input.next();
+    if (!next) tell("\n");
+    const std::string line = normalize_text(next.value_or("/quit"));
+    if (line == "/quit") break;
+    if (line == "/attention") {
+      write_output(drawn_attention(reply));
+      continue;
+    }
+    try {
+      reply = conversation.say(line);
+    } catch (const Error& error) {
+      if (!typed) throw;
+      tell(fmt::format("{}\n", error.what()));
+      continue;
+    }
+    write_output(reply.text + '\n');
+    if (always_show && !line.empty()) write_output(drawn_attention(reply));
+    if (flags.attention) flags.attention->add(input.line_number(), line, reply);
+  }
+  if (flags.attention) flags.attention->write();
+}
+
+}  // namespace
+
+void add_chat_command(CLI::App& program) {
+  CLI::App& command = *program.add_subcommand("chat", "Talk with a model");
+  command.footer(
+      "Each line gets one reply. The line /attention shows what the last reply looked at, an\n"
+      "empty line starts afresh, and /quit ends.\n\n"
+      "Example:\n  heed chat model --top-p 0.9 --no-repeat 3");
+  const auto flags = std::make_shared<DecodingFlags>(command);
+  const CLI::Option* show =
+      command.add_flag("--show-attention")->description("Draw what each reply looked at");
+  command.callback([flags, show] { run_chat(*flags, show->count() > 0); });
+}
+
+}  // namespace heed::cli

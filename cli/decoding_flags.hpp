@@ -1,0 +1,29 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <optional>
+
+#include "cli/attention_file.hpp"
+#include "datasets/text_file.hpp"
+#include "models/translator.hpp"
+
+namespace heed::cli {
+
+// The flags that `heed translate` and `heed chat` share. It must stay where it is made.
+class DecodingFlags {
+ public:
+  explicit DecodingFlags(CLI::App& command);
+
+  // After parsing: loads the model, and fills in what the flags imply.
+  Translator load();
+
+  TranslateOptions options;
+  TextOptions text;
+  std::optional<AttentionFile> attention;  // set by load(), if one was asked for
+
+ private:
+  const CLI::App& command_;
+  std::string folder_, attention_path_, utility_ = "chrf", weights_ = "equal";
+};
+
+}  // namespace heed::cli

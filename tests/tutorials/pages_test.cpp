@@ -1,0 +1,91 @@
+// The tutorials' pages quote code, and must not drift from it.
+//   ```cpp FILE   is a run of FILE's lines, whatever their indentation
+//   ```diff       is an exercise's answer: its "-" and " " lines are a run of the tutorial's own
+
+#include <regex>
+#include <sstream>
+
+#include "tests/support/catch.hpp"
+#include "tests/support/temporary_folder.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path root = HEED_SOURCE;
+
+std::string without_indentation(const std::string& text) {
+  std::string result = "\n";
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines >> std::ws, line);) result += line + '\n';
+  return result;
+}
+
+struct Block {
+  std::string info, code;
+};
+
+std::vector<Block> code_blocks(const std::string& page) {
+  std::vector<Block> blocks;
+  std::istringstream lines(page);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("```")) continue;
+    Block& block = blocks.emplace_back(Block{line.substr(3), ""});
+    while (std::getline(lines, line) && line != "```") {
+      if (block.info != "diff") {
+        block.code += line + '\n';
+      } else if (!line.empty() && line[0] != '+') {
+        block.code += line.substr(1) + '\n';
+      }
+    }
+  }
+  return blocks;
+}
+
+std::vector<fs::path> tutorial_sources() {
+  std::vector<fs::path> sources;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root / "tutorials")) {
+    const fs::path& path = entry.path();
+    if (path.extension() == ".cpp" && std::isdigit(path.filename().string()[0]) != 0)
+      sources.push_back(path);
+  }
+  REQUIRE(sources.size() >= 10);
+  return sources;
+}
+
+std::string page_of(fs::path source) { return contents_of(source.replace_extension(".md")); }
+
+}  // namespace
+
+TEST_CASE("the code in the pages is the code in the sources") {
+  for (const fs::path& source : tutorial_sources()) {
+    int quotations = 0;
+    for (const Block& block : code_blocks(page_of(source))) {
+      if (!block.info.starts_with("cpp") && block.info != "diff") continue;
+      CAPTURE(source, block.info, block.code);
+      REQUIRE(block.info != "cpp");  // it must name its file
+      const fs::path quoted = block.info == "diff" ? source : root / block.info.substr(4);
+      const bool found =
+          without_indentation(contents_of(quoted)).find(without_indentation(block.code)) !=
+          std::string::npos;
+      CHECK((found && !block.code.empty()));
+      ++quotations;
+    }
+    CHECK(quotations > 0);
+  }
+}
+
+TEST_CASE("each page is in the course, has a picture and exercises, and no broken link") {
+  const std::string course = contents_of(root / "tutorials/README.md");
+  const std::regex link(R"(\]\(([^)#:]+)[)#])");
+  for (const fs::path& source : tutorial_sources()) {
+    CAPTURE(source);
+    const std::string page = page_of(source);
+    CHECK_THAT(course, mentions(source.stem().string() + ".md"));
+    CHECK_THAT(page, mentions("![") && mentions("<details>"));
+    for (std::sregex_iterator match(page.begin(), page.end(), link), end; match != end; ++match) {
+      CAPTURE(match->str(1));
+      CHECK(fs::exists(root / "tutorials" / match->str(1)));
+    }
+  }
+}

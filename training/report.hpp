@@ -1,0 +1,11 @@
+#pragma once
+
+#include "training/checkpoint.hpp"
+
+namespace heed::detail {
+
+// A page with the run's curves so far and some of the model's outputs.
+void write_report(const std::filesystem::path& path, const RunState& state,
+                  const std::vector<Sample>& samples);
+
+}  // namespace heed::detail

@@ -1,0 +1,32 @@
+heed_sources(support_sources support)
+add_library(heed_lesson STATIC ${support_sources})
+heed_configure(heed_lesson)
+target_compile_options(heed_lesson PRIVATE -O1)  # it does none of the heavy work
+target_link_libraries(heed_lesson PUBLIC heed::heed PRIVATE CLI11::CLI11)
+
+# NN_name.cpp becomes tutorials/NN_name in the build folder.
+file(GLOB tutorials CONFIGURE_DEPENDS [0-9][0-9]_*.cpp template.cpp)
+foreach(source IN LISTS tutorials)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  heed_configure(${name})
+  target_compile_options(${name} PRIVATE -O1)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE heed_lesson)
+  if(HEED_BUILD_TESTS AND name MATCHES "^[0-9]")
+    add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1)
+  endif()
+endforeach()
+
+# playground/NAME.cpp is the reader's own. Only `./run play` builds it, so it never breaks a build.
+file(GLOB programs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/playground/*.cpp)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  if(name MATCHES "^[A-Za-z0-9_-]+$")
+    add_executable(play_${name} EXCLUDE_FROM_ALL ${source})
+    set_target_properties(play_${name} PROPERTIES
+      OUTPUT_NAME ${name}
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/playground)
+    target_link_libraries(play_${name} PRIVATE heed_lesson)
+  endif()
+endforeach()
