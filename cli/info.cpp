@@ -1,7 +1,6 @@
+#include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
 #include "models/model_folder.hpp"
-#include "models/translator.hpp"
-#include "nn/safetensors.hpp"
 
 namespace heed::cli {
 namespace {
@@ -13,8 +12,11 @@ void describe_build() {
 
 // It reads the files and builds no model, so it also describes one with a user's own attention.
 void describe_model(const std::filesystem::path& folder) {
-  const ModelConfig config = detail::read_model_config(folder);
-  const Tokenizer tokenizer = detail::read_model_tokenizer(folder);
+  detail::ConfigFields config(detail::read_config_text(folder),
+                              (folder / detail::config_file).string());
+  std::string architecture;
+  config("architecture", architecture);
+  const std::optional<Tokenizer> tokenizer = detail::read_tokenizer(folder, config);
   const TensorFile weights = load_tensors(folder / detail::weights_file);
 
   std::int64_t parameters = 0;
@@ -23,13 +25,13 @@ void describe_model(const std::filesystem::path& folder) {
     parameters += tensor.numel();
     width = std::max(width, name.size());
   }
-  const std::string json = detail::config_to_json(config);
-  const TokenKind kind = tokenizer.kind();
-  const char* tokens = kind == TokenKind::bpe ? "bpe" : kind == TokenKind::word ? "word" : "char";
-  fmt::print("model: {}\nparameters: {}\ntokens: {}\nvocabulary: {}\nconfig: {}\n",
-             to_string(config.architecture), parameters, tokens, tokenizer.size(),
-             json.substr(0, json.rfind('}') + 1));
-  fmt::print("weights:\n");
+  fmt::print("model: {}\nparameters: {}\n", architecture, parameters);
+  if (tokenizer) {
+    const TokenKind kind = tokenizer->kind();
+    const char* tokens = kind == TokenKind::bpe ? "bpe" : kind == TokenKind::word ? "word" : "char";
+    fmt::print("tokens: {}\nvocabulary: {}\n", tokens, tokenizer->size());
+  }
+  fmt::print("config: {}weights:\n", config.text());
   for (const auto& [name, tensor] : weights.tensors) {
     fmt::print("  {:<{}}  {}\n", name, width, tensor.shape());
   }

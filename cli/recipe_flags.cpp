@@ -1,6 +1,6 @@
 #include "cli/recipe_flags.hpp"
 
-#include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 
 // A lambda that returns one field of a recipe.
 // NOLINTBEGIN(bugprone-macro-parentheses): a member's path cannot stand in parentheses
@@ -34,8 +34,7 @@ CLI::Option* RecipeFlags::number(const char* name, const char* help, double low,
   using Value = std::remove_reference_t<std::invoke_result_t<Field, TranslatorRecipe&>>;
   const auto value = std::make_shared<Value>();
   CLI::Option* option = command_.add_option(name, *value, help)->check(within(low, high));
-  add(option, [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
-  return option;
+  return add(option, [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
 }
 
 template <class Choice, class Field>
@@ -47,13 +46,22 @@ void RecipeFlags::choice(const char* name, const char* help, const detail::Names
 }
 
 template <class Field>
-void RecipeFlags::toggle(const char* names, const char* help, Field field) {
+CLI::Option* RecipeFlags::toggle(const char* names, const char* help, Field field) {
   const auto on = std::make_shared<bool>();
-  add(command_.add_flag(names, *on, help), [=](TranslatorRecipe& recipe) { field(recipe) = *on; });
+  return add(command_.add_flag(names, *on, help),
+             [=](TranslatorRecipe& recipe) { field(recipe) = *on; });
 }
 
-void RecipeFlags::add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit) {
+template <class Field>
+CLI::Option* RecipeFlags::text(const char* name, const char* help, Field field) {
+  const auto value = std::make_shared<std::string>();
+  return add(command_.add_option(name, *value, help),
+             [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
+}
+
+CLI::Option* RecipeFlags::add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit) {
   flags_.push_back({option->group(group_), models_, shapes_model_, std::move(edit)});
+  return option;
 }
 
 RecipeFlags::RecipeFlags(CLI::App& command) : command_(command) {
@@ -128,17 +136,25 @@ void RecipeFlags::add_model_flags() {
       {{"bpe", TokenKind::bpe}, {"word", TokenKind::word}, {"char", TokenKind::character}},
       FIELD(tokenizer.kind));
   number("--vocab-size", "Tokens in the joint vocabulary", 5, 1e6, FIELD(tokenizer.vocab_size));
-  number("--embedding-size", "Width of the embeddings, and of a Transformer", 1, largest_size,
-         FIELD(model.embedding_size));
+  number("--embedding-size", "Width of the embeddings, and of a Transformer", 1,
+         detail::max_layer_size, FIELD(model.embedding_size));
   toggle("--tie-embeddings,!--no-tie-embeddings", "One matrix for both languages and the output",
          FIELD(model.tie_embeddings));
-  number("--encoder-layers", "Depth of the encoder", 1, 1024, FIELD(model.encoder_layers));
-  number("--decoder-layers", "Depth of the decoder", 1, 1024, FIELD(model.decoder_layers));
+  text("--vectors", "Start the embeddings from a GloVe or word2vec text file", FIELD(vectors))
+      ->type_name("FILE")
+      ->excludes("--embedding-size");
+  toggle("--freeze-vectors", "Keep the source's word vectors as they are", FIELD(freeze_vectors))
+      ->needs("--vectors");
+  number("--encoder-layers", "Depth of the encoder", 1, detail::max_layer_count,
+         FIELD(model.encoder_layers));
+  number("--decoder-layers", "Depth of the decoder", 1, detail::max_layer_count,
+         FIELD(model.decoder_layers));
 
   group_ = "Recurrent models";
   models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::pre_attention};
   choice("--cell", "The recurrent unit", detail::cell_names(), FIELD(model.cell));
-  number("--hidden-size", "Width of the state; even", 2, largest_size, FIELD(model.hidden_size));
+  number("--hidden-size", "Width of the state; even", 2, detail::max_layer_size,
+         FIELD(model.hidden_size));
   shapes_model_ = false;
   number("--teacher-forcing", "Chance that the decoder is fed the true token", 0, 1,
          FIELD(loss.teacher_forcing));
@@ -154,15 +170,14 @@ void RecipeFlags::add_model_flags() {
 
   group_ = "transformer";
   models_ = {Architecture::transformer};
-  number("--heads", "Attention heads", 1, 1024, FIELD(model.heads));
+  number("--heads", "Attention heads", 1, 256, FIELD(model.heads));
   number("--feed-forward-size", "Width inside the feed-forward blocks", 1, largest_size,
          FIELD(model.feed_forward_size));
   toggle("--pre-norm,!--post-norm", "LayerNorm before each block, or after it",
          FIELD(model.pre_norm));
-  number("--head-key-size", "Width of a head's queries and keys", 1, largest_size,
+  number("--head-key-size", "Width of a head's queries and keys", 1, 1024,
          FIELD(model.head_key_size));
-  number("--head-value-size", "Width of a head's values", 1, largest_size,
-         FIELD(model.head_value_size));
+  number("--head-value-size", "Width of a head's values", 1, 1024, FIELD(model.head_value_size));
 }
 
 void RecipeFlags::check(Architecture architecture, bool fine_tuning) const {

@@ -48,8 +48,10 @@ class RecipeFlags {
   void choice(const char* name, const char* help,
               const std::vector<std::pair<std::string, Choice>>& names, Field field);
   template <class Field>
-  void toggle(const char* names, const char* help, Field field);
-  void add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit);
+  CLI::Option* toggle(const char* names, const char* help, Field field);
+  template <class Field>
+  CLI::Option* text(const char* name, const char* help, Field field);
+  CLI::Option* add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit);
 
   CLI::App& command_;
   std::vector<Flag> flags_;

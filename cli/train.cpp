@@ -2,7 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/recipe_flags.hpp"
 #include "datasets/dialogue.hpp"
-#include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 
 namespace heed::cli {
 namespace {
@@ -51,7 +51,7 @@ Architecture architecture_of(const TrainArguments& arguments) {
     if (arguments.model.empty()) throw CLI::RequiredError("--model");
     return chosen(detail::architecture_names(), arguments.model);
   }
-  const Architecture loaded = detail::read_model_config(arguments.init).architecture;
+  const Architecture loaded = detail::read_translator_files(arguments.init).config.architecture;
   if (!arguments.model.empty() && arguments.model != to_string(loaded)) {
     throw CLI::ValidationError(fmt::format("--model is {}, but the model in {} is {}",
                                            arguments.model, arguments.init, to_string(loaded)));

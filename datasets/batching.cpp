@@ -15,16 +15,28 @@ std::vector<TokenPair> encode_pairs(const Tokenizer& tokenizer,
   return encoded;
 }
 
-Ids pad_sequences(const std::vector<std::vector<int>>& sequences) {
-  std::size_t time = 1;
-  for (const auto& sequence : sequences) time = std::max(time, sequence.size() + 1);
-  Ids ids = Ids::full({static_cast<int>(sequences.size()), static_cast<int>(time)}, pad_token);
-  for (std::size_t row = 0; row < sequences.size(); ++row) {
-    int at = static_cast<int>(row * time);
-    for (int id : sequences[row]) ids[at++] = id;
-    ids[at] = end_token;
+Ids pad_blocks(const std::vector<std::vector<std::vector<int>>>& blocks) {
+  int rows = 1, time = 1;
+  for (const auto& block : blocks) {
+    rows = std::max(rows, static_cast<int>(block.size()));
+    for (const auto& row : block) time = std::max(time, static_cast<int>(row.size()));
+  }
+  Ids ids = Ids::full({static_cast<int>(blocks.size()), rows, time}, pad_token);
+  for (int b = 0; b < std::ssize(blocks); ++b) {
+    for (int r = 0; r < std::ssize(blocks[b]); ++r)
+      std::ranges::copy(blocks[b][r], &ids[(b * rows + r) * time]);
   }
   return ids;
+}
+
+Ids pad_tokens(const std::vector<std::vector<int>>& rows) {
+  return rows.empty() ? Ids::full({0, 1}, pad_token) : select(pad_blocks({rows}), 0, 0);
+}
+
+Ids pad_sequences(const std::vector<std::vector<int>>& sequences) {
+  std::vector<std::vector<int>> ended = sequences;
+  for (std::vector<int>& sequence : ended) sequence.push_back(end_token);
+  return pad_tokens(ended);
 }
 
 Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices) {

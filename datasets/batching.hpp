@@ -27,6 +27,11 @@ struct Batch {
 // [sequences.size(), longest + 1], with rows as in a Batch.
 Ids pad_sequences(const std::vector<std::vector<int>>& sequences);
 
+// Without end tokens: [rows, longest], and [blocks, most rows, longest]. No size but the first is
+// 0.
+Ids pad_tokens(const std::vector<std::vector<int>>& rows);
+Ids pad_blocks(const std::vector<std::vector<std::vector<int>>>& blocks);
+
 Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices);
 
 // One epoch: the index of every pair, in shuffled batches of similar lengths. The longer side of a

@@ -83,4 +83,14 @@ std::string ByteStream::unzip() {
   }
 }
 
+std::string read_bytes(const std::filesystem::path& path, std::size_t limit) {
+  ByteStream stream(path);
+  std::string bytes;
+  for (std::string chunk = stream.read(); !chunk.empty(); chunk = stream.read()) {
+    bytes += chunk;
+    if (bytes.size() > limit) fail("{} is larger than the limit of {} bytes", path.string(), limit);
+  }
+  return bytes;
+}
+
 }  // namespace heed::detail

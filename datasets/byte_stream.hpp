@@ -35,4 +35,7 @@ class ByteStream {
   bool inside_member_ = false;  // a gzip file is one or more members, end to end
 };
 
+// A whole file, unzipped. One of more than `limit` bytes is an error.
+std::string read_bytes(const std::filesystem::path& path, std::size_t limit);
+
 }  // namespace heed::detail

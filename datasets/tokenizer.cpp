@@ -184,14 +184,7 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& path) {
-  detail::ByteStream stream(path);
-  std::string bytes;
-  for (std::string chunk = stream.read(); !chunk.empty(); chunk = stream.read()) {
-    bytes += chunk;
-    if (bytes.size() > max_tokenizer_bytes) {
-      detail::fail("{} is larger than the limit of {} bytes", path.string(), max_tokenizer_bytes);
-    }
-  }
+  std::string bytes = detail::read_bytes(path, max_tokenizer_bytes);
   if (!bytes.starts_with('{') && path.extension() != ".json") {
     return Tokenizer(std::make_shared<State>(std::move(bytes), path.string()));
   }

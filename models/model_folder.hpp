@@ -1,48 +1,63 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
-#include "models/translation/config.hpp"
+#include "datasets/tokenizer.hpp"
+#include "models/config_fields.hpp"
+#include "nn/safetensors.hpp"
 
-// A model folder holds all that is needed to use a translator: config.json, the tokenizer's file
-// and model.safetensors. Translator::save() and Translator::load() are the way in and out.
+// A model folder holds all that is needed to use a model: config.json, the tokenizer's file if it
+// has one, and model.safetensors. Each model's save() and load() are the way in and out.
 
-namespace heed {
+namespace heed::detail {
 
-class Tokenizer;
-
-// The names of a config's choices, in config.json and on the command line.
-std::string to_string(Architecture architecture);
-std::string to_string(AttentionScore score);
-std::string to_string(Merge merge);
-std::string to_string(CellType cell);
-
-namespace detail {
-
-template <class Choice>
-using Names = std::vector<std::pair<std::string, Choice>>;
-
-const Names<Architecture>& architecture_names();
-const Names<AttentionScore>& score_names();
-const Names<Merge>& merge_names();
-const Names<CellType>& cell_names();
-
-inline constexpr int model_format_version = 1;
 inline constexpr const char* config_file = "config.json";
 inline constexpr const char* weights_file = "model.safetensors";
 
-// The text of config.json, and back. `origin` is the file that errors name.
-std::string config_to_json(const ModelConfig& config);
-ModelConfig config_from_json(const std::string& text, const std::string& origin);
+std::string read_config_text(const std::filesystem::path& folder);
 
-// Creates the folder if need be, and replaces each file atomically.
-void write_model_folder(const std::filesystem::path& folder, const ModelConfig& config,
-                        const Tokenizer& tokenizer, const Module& model);
-ModelConfig read_model_config(const std::filesystem::path& folder);
-Tokenizer read_model_tokenizer(const std::filesystem::path& folder);
+// The tokenizer that config.json names, if it names one.
+std::optional<Tokenizer> read_tokenizer(const std::filesystem::path& folder, ConfigFields& config);
 
-}  // namespace detail
-}  // namespace heed
+// Creates the folder if need be, and replaces each file atomically. `tokenizer` may be null.
+void write_model_folder(const std::filesystem::path& folder, ConfigFields& config,
+                        const Tokenizer* tokenizer, const Module& model);
+
+// Calls `build`, which makes a model that the folder's weights will fill. Its weights are not drawn
+// at random, which saves time, and are refused if the file is too small to hold them.
+void build_for_loading(const std::filesystem::path& folder, const std::function<void()>& build);
+
+template <class Config>
+void save_model(const std::filesystem::path& folder, Config config, FieldList<Config> list_fields,
+                const Tokenizer* tokenizer, const Module& model) {
+  ConfigFields writer;
+  list_fields(writer, config);
+  write_model_folder(folder, writer, tokenizer, model);
+}
+
+// For a model made by Model(config, tokenizer) or Model(config).
+template <class Model, class Config>
+Model load_model(const std::filesystem::path& folder, FieldList<Config> list_fields) {
+  ConfigFields reader(read_config_text(folder), (folder / config_file).string());
+  Config config;
+  list_fields(reader, config);
+  const std::optional<Tokenizer> tokenizer = read_tokenizer(folder, reader);
+  reader.check_all_read();
+
+  std::unique_ptr<Model> model;
+  build_for_loading(folder, [&] {
+    if constexpr (std::is_constructible_v<Model, Config>) {
+      model = std::make_unique<Model>(config);
+    } else {
+      if (!tokenizer) fail("\"tokenizer\" is missing");
+      model = std::make_unique<Model>(config, *tokenizer);
+    }
+  });
+  load_weights(*model, folder / weights_file);
+  return std::move(*model);
+}
+
+}  // namespace heed::detail

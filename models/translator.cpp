@@ -9,7 +9,7 @@
 #include "models/decoding/beam.hpp"
 #include "models/decoding/sampling.hpp"
 #include "models/model_folder.hpp"
-#include "nn/safetensors.hpp"
+#include "models/translation/config_file.hpp"
 
 namespace heed {
 namespace {
@@ -183,23 +183,17 @@ Translator::Translator(const ModelConfig& config, Tokenizer tokenizer,
 
 Translator Translator::load(const std::filesystem::path& folder,
                             const AttentionFactory& attention) {
-  const ModelConfig config = detail::read_model_config(folder);
-  Tokenizer tokenizer = detail::read_model_tokenizer(folder);
-  // The first weights are about to be replaced, so they must not use up the caller's draws.
-  const detail::Scoped<Random> spare_random(default_random(), Random(0));
-  Translator translator = [&] {
-    try {
-      return Translator(config, std::move(tokenizer), attention);
-    } catch (const Error& error) {
-      detail::fail("{}: {}", (folder / detail::config_file).string(), error.what());
-    }
-  }();
-  load_weights(translator.model(), folder / detail::weights_file);
-  return translator;
+  const detail::TranslatorFiles files = detail::read_translator_files(folder);
+  std::unique_ptr<Translator> translator;
+  detail::build_for_loading(folder, [&] {
+    translator = std::make_unique<Translator>(files.config, files.tokenizer, attention);
+  });
+  load_weights(translator->model(), folder / detail::weights_file);
+  return std::move(*translator);
 }
 
 void Translator::save(const std::filesystem::path& folder) const {
-  detail::write_model_folder(folder, config_, tokenizer_, *model_);
+  detail::save_model(folder, config_, detail::list_translator_fields, &tokenizer_, *model_);
 }
 
 std::vector<Translation> Translator::translate(const std::vector<std::string>& lines,

@@ -80,6 +80,20 @@ Attended Attention::operator()(const Tensor& queries, const Memory& memory) cons
   return {reshape(context, queries.shape().with(-1, context.size(2))), reshape(weights, shape)};
 }
 
+void detail::check_sequences(const char* name, const Tensor& a, const Mask& in_a, const Tensor& b,
+                             const Mask& in_b) {
+  const auto fits = [](const Tensor& x, const Mask& mask) {
+    return x.rank() == 3 && x.size(1) > 0 &&
+           (!mask.defined() || mask.shape() == x.shape().without(2));
+  };
+  if (!fits(a, in_a) || !fits(b, in_b) || a.shape().without(1) != b.shape().without(1)) {
+    fail(
+        "{}: expected two sequences [batch, time, size] with masks [batch, time], got {} with {} "
+        "and {} with {}",
+        name, a.shape(), in_a.shape(), b.shape(), in_b.shape());
+  }
+}
+
 AttentionRecorder::AttentionRecorder(const Module& model)
     : model_(model), current_(current_recorder, this) {}
 

@@ -68,4 +68,17 @@ class AttentionRecorder {
   detail::Scoped<AttentionRecorder*> current_;
 };
 
+namespace detail {
+
+// An error unless a and b are [B, time, size], of any lengths above 0, and each mask is [B, time]
+// or undefined.
+void check_sequences(const char* name, const Tensor& a, const Mask& in_a, const Tensor& b,
+                     const Mask& in_b);
+// [B, T] -> [B, 1, T]
+inline Mask for_all_queries(const Mask& visible) {
+  return visible.defined() ? unsqueeze(visible, 1) : visible;
+}
+
+}  // namespace detail
+
 }  // namespace heed

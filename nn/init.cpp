@@ -15,13 +15,33 @@ void expect_matrix(const Shape& shape, const char* initialiser) {
   }
 }
 
+thread_local const detail::BlankWeights* blank_weights = nullptr;
+
+Tensor blank_weight(const Shape& shape) {
+  if ((blank_weights->budget -= shape.numel()) < 0) throw Error(blank_weights->message);
+  return zeros(shape);
+}
+
 }  // namespace
 
+detail::BlankWeights::BlankWeights(std::int64_t budget, std::string message)
+    : budget(budget), message(std::move(message)), current(blank_weights, this) {}
+
+Tensor detail::given_weight(const char* layer, const Tensor& given, const Shape& shape,
+                            const std::function<Tensor()>& make) {
+  if (!given.defined()) return make();
+  if (given.shape() != shape)
+    fail("{}: expected a weight of shape {}, got {}", layer, shape, given.shape());
+  return given;
+}
+
 Tensor uniform_init(const Shape& shape, float bound, Random& random) {
+  if (blank_weights != nullptr) return blank_weight(shape);
   return (2 * rand(shape, random) - 1) * bound;
 }
 
 Tensor normal_init(const Shape& shape, float deviation, Random& random) {
+  if (blank_weights != nullptr) return blank_weight(shape);
   return randn(shape, random) * deviation;
 }
 

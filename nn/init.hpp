@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "autograd/modes.hpp"
 #include "autograd/random.hpp"
 #include "autograd/tensor.hpp"
 
@@ -15,4 +18,21 @@ Tensor kaiming_init(const Shape& shape, Random& random = default_random());
 // Orthonormal rows, or columns if those are fewer (Saxe et al., 2014).
 Tensor orthogonal_init(const Shape& shape, Random& random = default_random());
 
+namespace detail {
+
+// While it lives, this thread's random initialisers give zeros, for a model that is about to be
+// loaded. Asking them for more than `budget` numbers in all is an error with the given message.
+struct BlankWeights {
+  BlankWeights(std::int64_t budget, std::string message);
+
+  mutable std::int64_t budget;
+  std::string message;
+  Scoped<const BlankWeights*> current;
+};
+
+// `given` if it is defined, after checking its shape, and otherwise make().
+Tensor given_weight(const char* layer, const Tensor& given, const Shape& shape,
+                    const std::function<Tensor()>& make);
+
+}  // namespace detail
 }  // namespace heed

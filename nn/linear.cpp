@@ -10,12 +10,9 @@ namespace heed {
 Linear::Linear(int inputs, int outputs, const LinearOptions& options) {
   const Shape shape{detail::positive(outputs, "Linear", "outputs"),
                     detail::positive(inputs, "Linear", "inputs")};
-  if (options.weight.defined() && options.weight.shape() != shape) {
-    detail::fail("Linear: expected a weight of shape {}, got {}", shape, options.weight.shape());
-  }
   const float bound = 1 / std::sqrt(static_cast<float>(inputs));
-  weight =
-      parameter("weight", options.weight.defined() ? options.weight : uniform_init(shape, bound));
+  weight = parameter("weight", detail::given_weight("Linear", options.weight, shape,
+                                                    [&] { return uniform_init(shape, bound); }));
   if (options.bias) bias = parameter("bias", uniform_init({outputs}, bound));
 }
 

@@ -2,9 +2,12 @@
 
 #include <sstream>
 
+#include "autograd/ops.hpp"
 #include "datasets/metrics/bleu.hpp"
 #include "datasets/metrics/chrf.hpp"
+#include "datasets/word_vectors.hpp"
 #include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 #include "training/progress.hpp"
 #include "training/run_folder.hpp"
 #include "training/translation_data.hpp"
@@ -23,6 +26,10 @@ void check_recipe(const TranslatorRecipe& recipe) {
   positive(recipe.batch_tokens, user, "batch_tokens");
   check_not_negative(recipe.held_out, user, "held_out");
   check_options(recipe.training);
+  if (!recipe.vectors.empty() && !recipe.init.empty())
+    fail("{}: word vectors would undo the model that init loads", user);
+  if (recipe.vectors.empty() && recipe.freeze_vectors)
+    fail("{}: freeze_vectors needs vectors", user);
 
   const std::filesystem::path& folder = recipe.training.folder;
   if (folder.empty() || is_present(folder / checkpoint_file)) return;
@@ -56,12 +63,31 @@ void describe_corpus(const Corpus& corpus, Progress& progress) {
   progress.line(fmt::format("example: {}  ->  {}", corpus.pairs[0].source, corpus.pairs[0].target));
 }
 
-Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer) {
+// A translator expects its embeddings' rows to have a length of about 1.
+void start_from_vectors(const Seq2Seq& model, const Tensor& table, bool freeze) {
+  const Tensor scaled = table / sqrt(mean(sum(square(table), 1)) + 1e-30F);
+  for (auto& [name, weight] : model.named_parameters()) {
+    if (name.ends_with("_embedding.weight")) weight.copy_from(scaled);
+    if (freeze && name == "source_embedding.weight") weight.set_requires_grad(false);
+  }
+}
+
+Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer,
+                               Progress& progress) {
   ModelConfig config = recipe.model;
   config.vocab = tokenizer.size();
   if (recipe.attention) config.score = AttentionScore::custom;
   const Scoped<Random> seeded(default_random(), Random(recipe.training.seed));
+  EmbeddingTable table;
+  if (!recipe.vectors.empty()) {
+    table = embedding_table(read_word_vectors(recipe.vectors), tokenizer);
+    progress.line(fmt::format("{} of {} tokens have a word vector", table.found, config.vocab));
+    config.embedding_size = table.values.size(1);
+    if (recipe.freeze_vectors) config.tie_embeddings = false;
+  }
+
   Translator translator(config, tokenizer, recipe.attention);
+  if (table.found > 0) start_from_vectors(translator.model(), table.values, recipe.freeze_vectors);
   if (!recipe.init.empty()) load_weights(translator.model(), recipe.init / weights_file);
   return translator;
 }
@@ -69,11 +95,15 @@ Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& 
 Metadata identity_of(const Translator& translator, const TranslationData& data,
                      const TranslatorRecipe& recipe) {
   std::string first_weights;
-  if (!recipe.init.empty()) {
+  if (!recipe.init.empty() || !recipe.vectors.empty()) {
     for (const Tensor& weight : translator.model().parameters()) {
       first_weights += checksum_of(
           {reinterpret_cast<const char*>(weight.data()), sizeof(float) * weight.numel()});
     }
+  }
+  std::string frozen = "none";
+  for (const auto& [name, weight] : translator.model().named_parameters()) {
+    if (!weight.requires_grad()) frozen = checksum_of(frozen + name);
   }
   std::string config, word;  // on one line
   for (std::istringstream json(config_to_json(translator.config())); json >> word;) config += word;
@@ -82,7 +112,8 @@ Metadata identity_of(const Translator& translator, const TranslationData& data,
           {"data for validation", checksum_of(data.valid)},
           {"tokenizer", checksum_of(data.tokenizer.serialize())},
           {"model", config},
-          {"init", recipe.init.empty() ? "none" : checksum_of(first_weights)},
+          {"frozen", frozen},
+          {"init", first_weights.empty() ? "none" : checksum_of(first_weights)},
           {"batch tokens", std::to_string(recipe.batch_tokens)},
           {"criterion", std::to_string(static_cast<int>(recipe.criterion))},
           {"smoothing", fmt::format("{}", recipe.loss.smoothing)},
@@ -173,10 +204,11 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
     progress.line(
         fmt::format("skipped {} pairs longer than {} tokens", data.too_long, recipe.max_length));
   }
-  TrainedTranslator result{.translator = detail::starting_translator(recipe, data.tokenizer),
-                           .train_pairs = static_cast<int>(data.train.size()),
-                           .valid_pairs = static_cast<int>(data.valid.size()),
-                           .too_long = data.too_long};
+  TrainedTranslator result{
+      .translator = detail::starting_translator(recipe, data.tokenizer, progress),
+      .train_pairs = static_cast<int>(data.train.size()),
+      .valid_pairs = static_cast<int>(data.valid.size()),
+      .too_long = data.too_long};
   const Seq2Seq& model = result.translator.model();
   AdamW optimizer(model.parameters(), recipe.optimizer);
 

@@ -23,6 +23,9 @@ struct TranslatorRecipe {
   TokenizerOptions tokenizer = {};
   // A model folder to fine-tune. Its tokenizer and weights are used, and `model` must fit them.
   std::filesystem::path init = {};
+  // Word vectors to start the embeddings from: see read_word_vectors(). They set embedding_size.
+  std::filesystem::path vectors = {};
+  bool freeze_vectors = false;  // the source's; the embeddings are then not tied
 
   // Validation pairs. If there are none, `held_out` pairs are set aside and saved as valid.tsv.
   std::vector<TextPair> valid = {};

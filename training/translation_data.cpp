@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 
 namespace heed::detail {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t shown_pairs = 8;
 
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
-  if (!recipe.init.empty()) return read_model_tokenizer(recipe.init);
+  if (!recipe.init.empty()) return read_translator_files(recipe.init).tokenizer;
   return Tokenizer::train(texts_of(pairs), recipe.tokenizer);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 #include "training/train_translator.hpp"
 
 namespace heed {
@@ -70,7 +70,7 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 }
 
 TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus) {
-  const ModelConfig model = detail::read_model_config(folder);
+  const ModelConfig model = detail::read_translator_files(folder).config;
   TranslatorRecipe recipe = translator_defaults(model.architecture, corpus);
   recipe.model = model;
   recipe.model.context = corpus.context;

@@ -1,5 +1,6 @@
 #include "models/translation/config.hpp"
 
+#include "models/translation/config_file.hpp"
 #include "models/translation/pre_attention.hpp"
 #include "models/translation/rnn.hpp"
 #include "models/translation/rnn_attention.hpp"
@@ -13,21 +14,8 @@ namespace {
 
 using detail::fail;
 
-// Limits far above real use, so that a mistyped size is refused before memory runs out.
 void check_model_sizes(const ModelConfig& c) {
-  const auto within = [](const char* name, int value, int least, int most) {
-    if (value < least || value > most)
-      fail("{} must be from {} to {}, got {}", name, least, most, value);
-  };
-  within("vocab", c.vocab, 4, 1'000'000);
-  within("embedding_size", c.embedding_size, 1, 8192);
-  within("encoder_layers", c.encoder_layers, 1, 128);
-  within("decoder_layers", c.decoder_layers, 1, 128);
-  within("hidden_size", c.hidden_size, 2, 8192);
-  within("heads", c.heads, 1, 256);
-  within("feed_forward_size", c.feed_forward_size, 1, 65536);
-  within("head_key_size", c.head_key_size, 0, 1024);
-  within("head_value_size", c.head_value_size, 0, 1024);
+  detail::checked(c, detail::list_translator_fields);
   if (c.architecture != Architecture::transformer && c.hidden_size % 2 != 0) {
     fail("hidden_size must be even, as each direction of the encoder has half; got {}",
          c.hidden_size);

@@ -10,6 +10,8 @@
 namespace heed {
 
 enum class Architecture { rnn, rnn_attention, pre_attention, transformer };
+std::string to_string(Architecture architecture);  // as on the command line
+
 enum class AttentionScore { additive, dot, general, scaled_dot, custom };
 // How the context and the previous token become the decoder's input.
 enum class Merge { concat, sum, dense };

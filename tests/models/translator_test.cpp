@@ -6,7 +6,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/text_file.hpp"
-#include "models/model_folder.hpp"
+#include "models/translation/config_file.hpp"
 #include "nn/linear.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"

@@ -77,7 +77,7 @@ TEST_CASE("the code in the pages is the code in the sources") {
 
 TEST_CASE("each page is in the course, has a picture and exercises, and no broken link") {
   const std::string course = contents_of(root / "tutorials/README.md");
-  const std::regex link(R"(\]\(([^)#:]+)[)#])");
+  const std::regex link(R"(\]\(([^)#: ]+)[)#])");
   for (const fs::path& source : tutorial_sources()) {
     CAPTURE(source);
     const std::string page = page_of(source);

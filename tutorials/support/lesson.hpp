@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "autograd/error.hpp"
 #include "datasets/corpus.hpp"
 #include "datasets/text_file.hpp"
 
@@ -25,6 +26,16 @@ struct Lesson {
   // How long to train: --epochs if it was given, or else whichever of these applies.
   int epochs(int usual, int when_brief, int on_own_files) const;
   heed::TextOptions text() const { return {format.encoding}; }
+
+  // What the value of an option stands for. The first is the default.
+  template <class T>
+  T choice(const std::string& flag, const std::vector<std::pair<std::string, T>>& names) const {
+    const std::string& given = options.at(flag);
+    for (const auto& [name, value] : names) {
+      if (given.empty() || given == name) return value;
+    }
+    throw heed::Error(fmt::format("{} cannot be {}; see --help", flag, given));
+  }
 
   // Writes a file in `folder`, and says so.
   void save(const std::string& name, const std::string& contents) const;

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "autograd/error.hpp"
+#include "datasets/text_file.hpp"
+
+namespace heed::detail {
+
+// Calls read(line) for each line that is not blank. Whatever it throws gets the file and the line.
+template <class Read>
+void for_each_record(const std::filesystem::path& path, const TextOptions& options, Read read) {
+  int number = 0;
+  for (const std::string& line : read_data_lines(path, options)) {
+    ++number;
+    try {
+      if (!normalize_text(line).empty()) read(line);
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail("{}:{}: {}", path.string(), number, error.what());
+    }
+  }
+}
+
+// The normalised fields between tabs.
+inline std::vector<std::string> tab_fields(std::string_view line) {
+  std::vector<std::string> fields;
+  for (std::size_t tab = 0; tab != line.npos; line.remove_prefix(tab + 1)) {
+    tab = line.find('\t');
+    fields.push_back(normalize_text(line.substr(0, tab)));
+  }
+  return fields;
+}
+
+template <class Example>
+std::vector<Example> at_least_one(std::vector<Example> examples,
+                                  const std::filesystem::path& path) {
+  if (examples.empty()) fail("{} holds no examples", path.string());
+  return examples;
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,96 @@
+#include "models/language/language_model.hpp"
+
+#include "autograd/ops.hpp"
+#include "datasets/batching.hpp"
+#include "datasets/text_file.hpp"
+
+namespace heed {
+namespace {
+
+template <class Rows>
+Rows last_columns(const Rows& rows, int count) {
+  return rows.size(1) > count ? narrow(rows, 1, -count, count) : rows;
+}
+
+}  // namespace
+
+Loss LanguageModel::text_loss(const Ids& rows) const {
+  if (rows.rank() != 2 || rows.size(1) < 2 || rows.size(1) > context() + 1) {
+    detail::fail("text_loss: expected rows [batch, 2 to {}], got {}", context() + 1, rows.shape());
+  }
+  const int time = rows.size(1) - 1;
+  return cross_entropy(output(), features(narrow(rows, 1, 0, time)), narrow(rows, 1, 1, time),
+                       {.ignore = pad_token});
+}
+
+double LanguageModel::mean_loss(const std::vector<int>& tokens) const {
+  const int length = static_cast<int>(tokens.size());
+  if (length < 2) detail::fail("mean_loss: a text needs two tokens or more, got {}", length);
+  const Inference inference;
+  double total = 0;
+  std::vector<std::vector<int>> rows;
+  for (int first = 0; first < length - 1; first += context()) {
+    rows.emplace_back(tokens.begin() + first,
+                      tokens.begin() + std::min(first + context() + 1, length));
+    const bool is_last = first + context() >= length - 1;
+    if (is_last || std::ssize(rows) * context() >= 2048)
+      total += text_loss(pad_tokens(std::exchange(rows, {}))).sum.item();
+  }
+  return total / (length - 1);
+}
+
+// The state is the tokens in view. They are read again at every step, since the view slides and
+// every token's position changes with it.
+DecoderState LanguageModel::start(const Ids& source) const {
+  if (source.rank() != 2 || source.size(1) < 2 ||
+      std::ranges::count(source.values(), pad_token) > 0) {
+    detail::fail("a language model's prompts must have one length, of one token or more");
+  }
+  const Ids prompts = narrow(source, 1, 0, source.size(1) - 1);  // without end_token
+  return {.rows = {to_tensor(last_columns(prompts, context()))}};
+}
+
+Tensor LanguageModel::step(const Ids& previous, DecoderState& state) const {
+  Tensor& view = state.rows[0];
+  if (state.position > 0)
+    view = last_columns(concat({view, unsqueeze(to_tensor(previous), 1)}, 1), context());
+  const Ids tokens(view.shape(), {view.values().begin(), view.values().end()});
+  return output()(select(features(tokens), 1, -1));
+}
+
+std::string LanguageModel::generate(const std::string& prompt,
+                                    const GenerateOptions& options) const {
+  if (options.tokens < 1 || options.tokens >= max_target_length) {
+    detail::fail("generate: tokens must be from 1 to {}, got {}", max_target_length - 1,
+                 options.tokens);
+  }
+  const int steps = options.tokens + 1;
+  const auto samples =
+      sampling_search(*this, pad_sequences({tokenizer_.encode(prompt)}),
+                      {1, options.temperature, options.top_k, options.top_p, options.seed},
+                      {.min_length = steps, .max_length = steps, .no_repeat = options.no_repeat});
+
+  // Decoding trims, so the prompt is decoded along with the rest, to keep a space between them.
+  std::vector<int> tokens = tokenizer_.encode(prompt);
+  const std::size_t before = tokenizer_.decode(tokens).size();
+  tokens.insert(tokens.end(), samples[0][0].tokens.begin(), samples[0][0].tokens.end());
+  const std::string whole = tokenizer_.decode(tokens);
+  return whole.substr(std::min(before, whole.size()));
+}
+
+AttentionExample LanguageModel::attention(const std::string& text) const {
+  const Ids tokens = last_columns(pad_tokens({tokenizer_.encode(text)}), context());
+  std::vector<std::string> labels;
+  for (int token : tokens.values()) labels.push_back(tokenizer_.token(token));
+
+  const Inference inference;
+  AttentionRecorder recorder(*this);
+  features(tokens);
+  AttentionExample example{normalize_text(text)};
+  for (const AttentionRecorder::Call& call : recorder.calls) {
+    example.layers.push_back(attention_layer(call.layer, labels, labels, squeeze(call.weights, 0)));
+  }
+  return example;
+}
+
+}  // namespace heed

@@ -1,0 +1,61 @@
+#include "models/language/recurrent_language_model.hpp"
+
+#include "autograd/ops.hpp"
+#include "models/model_folder.hpp"
+#include "nn/init.hpp"
+
+namespace heed {
+namespace {
+
+void list_recurrent_language_model_fields(detail::ConfigFields& field,
+                                          RecurrentLanguageModelConfig& config) {
+  field.architecture("recurrent-language-model");
+  field("context", config.context, 1, max_text_tokens);
+  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
+  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field("window", config.window, 0, max_text_tokens);
+  field("roles", config.roles,
+        detail::Names<Roles>{{"plain", Roles::plain},
+                             {"key-value", Roles::key_value},
+                             {"key-value-predict", Roles::key_value_predict}});
+  field("dropout", config.dropout, 0, 1);
+}
+
+int role_size(const RecurrentLanguageModelConfig& config) {
+  const int parts = config.window > 0 ? part_count(config.roles) : 1;
+  if (config.hidden_size % parts != 0)
+    detail::fail("hidden_size {} does not divide into {} roles", config.hidden_size, parts);
+  return config.hidden_size / parts;
+}
+
+}  // namespace
+
+RecurrentLanguageModel::RecurrentLanguageModel(const RecurrentLanguageModelConfig& config,
+                                               Tokenizer tokenizer)
+    : LanguageModel(std::move(tokenizer)),
+      config_(detail::checked(config, list_recurrent_language_model_fields)),
+      embed_(child("embed", Embedding(vocab(), config.embedding_size,
+                                      {normal_init({vocab(), config.embedding_size}, 0.1F)}))),
+      lstm_(child("lstm", LSTM(config.embedding_size, config.hidden_size))),
+      project_(child("project", Linear(role_size(config), config.embedding_size))),
+      output_(child("output", Linear(config.embedding_size, vocab(), {.weight = embed_.weight}))) {
+  if (config.window > 0)
+    attention_ =
+        child("attention", WindowedAttention(role_size(config), config.window, config.roles));
+}
+
+Tensor RecurrentLanguageModel::features(const Ids& tokens) const {
+  Tensor states = lstm_(dropout(embed_(tokens), config_.dropout)).outputs;  // [B, T, hidden]
+  states = dropout(states, config_.dropout);
+  return project_(attention_ ? (*attention_)(states).context : states);
+}
+
+RecurrentLanguageModel RecurrentLanguageModel::load(const std::filesystem::path& folder) {
+  return detail::load_model<RecurrentLanguageModel>(folder, list_recurrent_language_model_fields);
+}
+
+void RecurrentLanguageModel::save(const std::filesystem::path& folder) const {
+  detail::save_model(folder, config_, list_recurrent_language_model_fields, &tokenizer(), *this);
+}
+
+}  // namespace heed

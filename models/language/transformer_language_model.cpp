@@ -1,0 +1,58 @@
+#include "models/language/transformer_language_model.hpp"
+
+#include "autograd/ops.hpp"
+#include "models/model_folder.hpp"
+#include "nn/init.hpp"
+
+namespace heed {
+namespace {
+
+void list_transformer_language_model_fields(detail::ConfigFields& field,
+                                            TransformerLanguageModelConfig& config) {
+  field.architecture("transformer-language-model");
+  field("context", config.context, 1, max_text_tokens);
+  field("size", config.size, 1, detail::max_layer_size);
+  field("layers", config.layers, 1, detail::max_layer_count);
+  field("heads", config.heads, 1, 256);
+  field("dropout", config.dropout, 0, 1);
+}
+
+}  // namespace
+
+TransformerLanguageModel::TransformerLanguageModel(const TransformerLanguageModelConfig& config,
+                                                   Tokenizer tokenizer)
+    : LanguageModel(std::move(tokenizer)),
+      config_(detail::checked(config, list_transformer_language_model_fields)),
+      embed_(child("embed",
+                   Embedding(vocab(), config.size, {normal_init({vocab(), config.size}, 0.1F)}))),
+      positions_(parameter("positions", normal_init({config.context, config.size}, 0.1F))),
+      // With no source to attend to, a decoder's layer is an encoder's under a causal mask.
+      layers_(children(
+          "layers", config.layers,
+          [&] {
+            return TransformerEncoderLayer(
+                config.size, config.heads, 4 * config.size,
+                {.dropout = config.dropout, .pre_norm = true, .activation = Activation::gelu});
+          })),
+      norm_(child("norm", LayerNorm(config.size))),
+      output_(child("output",
+                    Linear(config.size, vocab(), {.bias = false, .weight = embed_.weight}))) {}
+
+Tensor TransformerLanguageModel::features(const Ids& tokens) const {
+  const int time = tokens.size(1);
+  const Mask earlier = expand(causal_mask(time, time), {tokens.size(0), time, time});
+  Tensor x = dropout(embed_(tokens) + narrow(positions_, 0, 0, time), config_.dropout);
+  for (const TransformerEncoderLayer& layer : layers_) x = layer(x, earlier);
+  return norm_(x);
+}
+
+TransformerLanguageModel TransformerLanguageModel::load(const std::filesystem::path& folder) {
+  return detail::load_model<TransformerLanguageModel>(folder,
+                                                      list_transformer_language_model_fields);
+}
+
+void TransformerLanguageModel::save(const std::filesystem::path& folder) const {
+  detail::save_model(folder, config_, list_transformer_language_model_fields, &tokenizer(), *this);
+}
+
+}  // namespace heed

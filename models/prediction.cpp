@@ -1,0 +1,57 @@
+#include "models/prediction.hpp"
+
+#include "autograd/ops.hpp"
+#include "nn/init.hpp"
+
+namespace heed {
+
+TextModel::TextModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {
+  if (tokenizer_.kind() == TokenKind::bpe)
+    detail::fail("this model needs a tokenizer of words or characters");
+}
+
+Embedding TextModel::small_embedding(int size) const {
+  return {tokenizer_.size(), size, {normal_init({tokenizer_.size(), size}, 0.1F)}};
+}
+
+std::vector<int> TextModel::ids_of(const std::string& text) const {
+  std::vector<int> ids = tokenizer_.encode(text);
+  if (ids.size() > max_text_tokens)
+    detail::fail("a text has {} tokens, and the limit is {}", ids.size(), max_text_tokens);
+  return ids;
+}
+
+std::vector<std::string> TextModel::words_of(const std::string& text) const {
+  return detail::each(tokenizer_.split(text), &Token::text);
+}
+
+AttentionLayer attention_layer(const std::string& name, const std::vector<std::string>& queries,
+                               const std::vector<std::string>& keys, const Tensor& weights) {
+  AttentionLayer layer{name};
+  if (queries.empty() || keys.empty()) return {name, {{queries, keys, {}, name}}};
+  const int heads = weights.rank() == 3 ? weights.size(0) : 1;
+  for (const Tensor& head : unbind(reshape(weights.detach(), {heads, -1}), 0)) {
+    const std::string title =
+        heads == 1 ? name : fmt::format("{}, head {}", name, layer.heads.size());
+    detail::check_attention_map(
+        layer.heads.emplace_back(AttentionMap{queries, keys, head.to_vector(), title}));
+  }
+  return layer;
+}
+
+int detail::label_index(const std::vector<std::string>& labels, const std::string& label) {
+  const auto found = std::ranges::find(labels, label);
+  return found == labels.end() ? -1 : static_cast<int>(found - labels.begin());
+}
+
+Prediction detail::predict_label(const Tensor& logits, const std::vector<std::string>& labels) {
+  return {labels[argmax(logits)[0]], max(softmax(logits)).item()};
+}
+
+int detail::count_equal(const Ids& a, const Ids& b) {
+  int count = 0;
+  for (int i = 0; i < a.numel(); ++i) count += a[i] == b[i] ? 1 : 0;
+  return count;
+}
+
+}  // namespace heed

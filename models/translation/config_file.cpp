@@ -1,0 +1,93 @@
+#include "models/translation/config_file.hpp"
+
+#include "datasets/dialogue.hpp"
+#include "datasets/special_tokens.hpp"
+#include "models/model_folder.hpp"
+
+namespace heed {
+namespace detail {
+namespace {
+
+template <class Choice>
+std::string choice_name(const Names<Choice>& names, Choice choice) {
+  for (const auto& [name, value] : names) {
+    if (value == choice) return name;
+  }
+  fail("{} is not one of a model's choices", static_cast<int>(choice));
+}
+
+}  // namespace
+
+const Names<Architecture>& architecture_names() {
+  static const Names<Architecture> names = {{"rnn", Architecture::rnn},
+                                            {"rnn-attention", Architecture::rnn_attention},
+                                            {"pre-attention", Architecture::pre_attention},
+                                            {"transformer", Architecture::transformer}};
+  return names;
+}
+
+const Names<AttentionScore>& score_names() {
+  static const Names<AttentionScore> names = {{"additive", AttentionScore::additive},
+                                              {"dot", AttentionScore::dot},
+                                              {"general", AttentionScore::general},
+                                              {"scaled-dot", AttentionScore::scaled_dot},
+                                              {"custom", AttentionScore::custom}};
+  return names;
+}
+
+const Names<Merge>& merge_names() {
+  static const Names<Merge> names = {
+      {"concat", Merge::concat}, {"sum", Merge::sum}, {"dense", Merge::dense}};
+  return names;
+}
+
+const Names<CellType>& cell_names() {
+  static const Names<CellType> names = {
+      {"gru", CellType::gru}, {"lstm", CellType::lstm}, {"rnn", CellType::rnn}};
+  return names;
+}
+
+void list_translator_fields(ConfigFields& field, ModelConfig& config) {
+  field("architecture", config.architecture, architecture_names());
+  field("vocab", config.vocab, end_token + 1, 1'000'000);
+  field("embedding_size", config.embedding_size, 1, max_layer_size);
+  field("encoder_layers", config.encoder_layers, 1, max_layer_count);
+  field("decoder_layers", config.decoder_layers, 1, max_layer_count);
+  field("dropout", config.dropout, 0, 1);
+  field("tie_embeddings", config.tie_embeddings);
+  field("cell", config.cell, cell_names());
+  field("hidden_size", config.hidden_size, 2, max_layer_size);
+  field("score", config.score, score_names());
+  field("merge", config.merge, merge_names());
+  field("heads", config.heads, 1, 256);
+  field("feed_forward_size", config.feed_forward_size, 1, 8 * max_layer_size);
+  field("pre_norm", config.pre_norm);
+  field("head_key_size", config.head_key_size, 0, 1024);
+  field("head_value_size", config.head_value_size, 0, 1024);
+  field("context", config.context, 0, max_context_turns);
+}
+
+std::string config_to_json(ModelConfig config) {
+  ConfigFields writer;
+  list_translator_fields(writer, config);
+  return writer.text();
+}
+
+TranslatorFiles read_translator_files(const std::filesystem::path& folder) {
+  const std::string origin = (folder / config_file).string();
+  ConfigFields reader(read_config_text(folder), origin);
+  ModelConfig config;
+  list_translator_fields(reader, config);
+  const std::optional<Tokenizer> tokenizer = read_tokenizer(folder, reader);
+  if (!tokenizer) fail("{}: \"tokenizer\" is missing", origin);
+  reader.check_all_read();
+  return {config, *tokenizer};
+}
+
+}  // namespace detail
+
+std::string to_string(Architecture architecture) {
+  return detail::choice_name(detail::architecture_names(), architecture);
+}
+
+}  // namespace heed

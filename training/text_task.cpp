@@ -1,0 +1,39 @@
+#include "training/text_task.hpp"
+
+#include "datasets/batching.hpp"
+
+namespace heed {
+
+TrainingTask text_task(const LanguageModel& model, const std::string& text,
+                       const std::string& valid, const ExampleOptions& options) {
+  std::vector<int> tokens = model.tokenizer().encode(text);
+  const int count = static_cast<int>(tokens.size()), length = std::min(model.context() + 1, count);
+  if (count < 2) detail::fail("text_task: a text needs two tokens or more, got {}", count);
+
+  // An example is a number, from which the epoch draws a place.
+  std::vector<int> stretches((count - 1) / (length - 1));
+  std::iota(stretches.begin(), stretches.end(), 0);
+  const auto epoch_seed = std::make_shared<std::uint64_t>();
+  const auto loss_of = [&model, tokens = std::move(tokens), count, length,
+                        epoch_seed](const std::vector<int>& batch) {
+    std::vector<std::vector<int>> rows;
+    for (int stretch : batch) {
+      const auto first = tokens.begin() + Random(*epoch_seed, stretch).below(count - length + 1);
+      rows.emplace_back(first, first + length);
+    }
+    return model.text_loss(pad_tokens(rows));
+  };
+
+  TrainingTask task = example_task(std::move(stretches), loss_of, options);
+  task.begin_epoch = [shuffle = task.begin_epoch, epoch_seed, seed = options.seed](int epoch) {
+    shuffle(epoch);
+    *epoch_seed = Random(~seed, epoch).bits();
+  };
+  if (!valid.empty())
+    task.valid_loss = [&model, ids = model.tokenizer().encode(valid)] {
+      return model.mean_loss(ids);
+    };
+  return task;
+}
+
+}  // namespace heed
