@@ -4,6 +4,7 @@ project(heed VERSION 0.1.0 LANGUAGES CXX)
 option(HEED_BUILD_PROGRAMS "Build the heed program, the demo, the tutorials and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_UNITY_BUILD "Compile a folder at a time: quicker at first, slower after an edit" ON)
+option(HEED_USE_MPI "Train across machines, if Open MPI is installed" ON)
 option(HEED_WERROR "Treat warnings in heed's own code as errors" OFF)
 option(HEED_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
@@ -43,6 +44,10 @@ target_link_libraries(heed_library
   PUBLIC heed::core
   PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY}
           nlohmann_json::nlohmann_json)
+if(MPI_CXX_FOUND)
+  target_link_libraries(heed_library PRIVATE MPI::MPI_CXX)
+  set_source_files_properties(training/collectives.cpp PROPERTIES COMPILE_DEFINITIONS HEED_MPI)
+endif()
 
 if(HEED_BUILD_TESTS)
   enable_testing()

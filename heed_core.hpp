@@ -34,6 +34,8 @@
 #include "nn/positions.hpp"
 #include "nn/recurrent.hpp"
 #include "nn/recurrent_cell.hpp"
+#include "nn/relative_position_bias.hpp"
+#include "nn/rms_norm.hpp"
 #include "nn/safetensors.hpp"
 #include "nn/transformer_layers.hpp"
 #include "nn/windowed_attention.hpp"

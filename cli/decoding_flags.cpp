@@ -37,6 +37,9 @@ DecodingFlags::DecodingFlags(CLI::App& command) : command_(command) {
                      "The most tokens (default: twice the source's, plus 10)");
   command.add_option("--no-repeat", options.no_repeat,
                      "Never write the same run of this many tokens twice");
+  command.add_option_function<std::string>(
+      "--prefix", [this](const std::string& prefix) { options.prefix = prefix; },
+      "Put before every line, such as \"translate English to German:\"");
   command.add_option("--attention", attention_path_,
                      "Save attention weights to FILE.html, FILE.svg or FILE.json");
   command.add_option("--encoding", text.encoding, "The input's encoding, if not UTF-8");

@@ -1,6 +1,7 @@
 #include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
 #include "models/model_folder.hpp"
+#include "models/translation/hugging_face.hpp"
 
 namespace heed::cli {
 namespace {
@@ -15,8 +16,11 @@ void describe_model(const std::filesystem::path& folder) {
   detail::ConfigFields config(detail::read_config_text(folder),
                               (folder / detail::config_file).string());
   std::string architecture;
-  config("architecture", architecture);
-  const std::optional<Tokenizer> tokenizer = detail::read_tokenizer(folder, config);
+  const bool hugging_face = config.has("model_type");
+  config(hugging_face ? "model_type" : "architecture", architecture);
+  const std::optional<Tokenizer> tokenizer = hugging_face
+                                                 ? detail::read_t5_files(folder, config).tokenizer
+                                                 : detail::read_tokenizer(folder, config);
   const TensorFile weights = load_tensors(folder / detail::weights_file);
 
   std::int64_t parameters = 0;
@@ -28,7 +32,9 @@ void describe_model(const std::filesystem::path& folder) {
   fmt::print("model: {}\nparameters: {}\n", architecture, parameters);
   if (tokenizer) {
     const TokenKind kind = tokenizer->kind();
-    const char* tokens = kind == TokenKind::bpe ? "bpe" : kind == TokenKind::word ? "word" : "char";
+    const char* tokens = kind == TokenKind::bpe    ? (hugging_face ? "sentencepiece" : "bpe")
+                         : kind == TokenKind::word ? "word"
+                                                   : "char";
     fmt::print("tokens: {}\nvocabulary: {}\n", tokens, tokenizer->size());
   }
   fmt::print("config: {}weights:\n", config.text());

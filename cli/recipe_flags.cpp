@@ -102,6 +102,12 @@ void RecipeFlags::add_training_flags() {
   number("--dropout", "Share of units dropped", 0, almost_one, FIELD(model.dropout));
   number("--word-dropout", "Share of source tokens made unknown", 0, almost_one,
          FIELD(loss.word_dropout));
+  text("--prefix", "Put before every source, and kept with the model", FIELD(model.prefix));
+  const auto parts = std::make_shared<std::vector<std::string>>();
+  add(command_.add_option("--freeze", *parts, "Leave these parts as they are, such as encoder"),
+      [=](TranslatorRecipe& recipe) { recipe.freeze = *parts; })
+      ->delimiter(',')
+      ->type_name("NAME,...");
   number("--smoothing", "Label smoothing", 0, almost_one, FIELD(loss.smoothing));
 }
 

@@ -80,7 +80,8 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   if (!arguments.valid.empty()) {
     Corpus valid = read_pairs(arguments.valid, arguments);
     for (const auto& [reason, count] : valid.skipped) {
-      fmt::print(stderr, "skipped {} validation pairs: {}\n", count, reason);
+      if (is_first_process())
+        fmt::print(stderr, "skipped {} validation pairs: {}\n", count, reason);
     }
     recipe.valid = std::move(valid.pairs);
   }
@@ -93,6 +94,7 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   std::optional<Profile> profile;
   if (arguments.profile) profile.emplace();
   const TrainedTranslator result = train_translator(corpus, recipe);
+  if (!is_first_process()) return;
   if (profile) fmt::print(stderr, "{}", profile->table());
   const TrainingResult& run = result.training;
   if (run.ending == Ending::interrupted) {

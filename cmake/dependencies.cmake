@@ -10,6 +10,11 @@ pkg_check_modules(SentencePiece REQUIRED IMPORTED_TARGET sentencepiece)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
+if(HEED_USE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)  # heed calls only the C interface
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
 if(HEED_BUILD_PROGRAMS)
   find_package(CLI11 2 REQUIRED)
 endif()

@@ -33,13 +33,13 @@ Ids pad_tokens(const std::vector<std::vector<int>>& rows) {
   return rows.empty() ? Ids::full({0, 1}, pad_token) : select(pad_blocks({rows}), 0, 0);
 }
 
-Ids pad_sequences(const std::vector<std::vector<int>>& sequences) {
+Ids pad_sequences(const std::vector<std::vector<int>>& sequences, int end) {
   std::vector<std::vector<int>> ended = sequences;
-  for (std::vector<int>& sequence : ended) sequence.push_back(end_token);
+  for (std::vector<int>& sequence : ended) sequence.push_back(end);
   return pad_tokens(ended);
 }
 
-Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices) {
+Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices, int end) {
   std::vector<std::vector<int>> sources, targets;
   for (int index : indices) {
     if (index < 0 || index >= static_cast<int>(pairs.size())) {
@@ -48,7 +48,7 @@ Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& in
     sources.push_back(pairs[index].source);
     targets.push_back(pairs[index].target);
   }
-  return {pad_sequences(sources), pad_sequences(targets)};
+  return {pad_sequences(sources, end), pad_sequences(targets, end)};
 }
 
 std::vector<std::vector<int>> plan_batches(const std::vector<TokenPair>& pairs, int max_tokens,

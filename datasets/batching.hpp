@@ -25,14 +25,15 @@ struct Batch {
 };
 
 // [sequences.size(), longest + 1], with rows as in a Batch.
-Ids pad_sequences(const std::vector<std::vector<int>>& sequences);
+Ids pad_sequences(const std::vector<std::vector<int>>& sequences, int end = end_token);
 
 // Without end tokens: [rows, longest], and [blocks, most rows, longest]. No size but the first is
 // 0.
 Ids pad_tokens(const std::vector<std::vector<int>>& rows);
 Ids pad_blocks(const std::vector<std::vector<std::vector<int>>>& blocks);
 
-Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices);
+Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices,
+                 int end = end_token);
 
 // One epoch: the index of every pair, in shuffled batches of similar lengths. The longer side of a
 // batch holds at most `max_tokens` ids, padding included, unless a single pair is longer than that.

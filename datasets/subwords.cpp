@@ -43,6 +43,17 @@ class SubwordSentences : public sentencepiece::SentenceIterator {
   std::size_t at_ = 0;
 };
 
+constexpr int t5_sentinels = 100;
+
+std::shared_ptr<sentencepiece::SentencePieceProcessor> load_processor(const std::string& model,
+                                                                      const std::string& file) {
+  auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
+  if (model.empty() || !processor->LoadFromSerializedProto(model).ok()) {
+    fail("{} is damaged, or not a SentencePiece model", file);
+  }
+  return processor;
+}
+
 }  // namespace
 
 std::string Subwords::train(const std::vector<std::string>& texts, int vocab_size) {
@@ -85,10 +96,7 @@ std::string Subwords::train(const std::vector<std::string>& texts, int vocab_siz
 }
 
 Subwords::Subwords(const std::string& model, const std::string& file)
-    : processor_(std::make_shared<sentencepiece::SentencePieceProcessor>()) {
-  if (model.empty() || !processor_->LoadFromSerializedProto(model).ok()) {
-    fail("{} is damaged, or not a SentencePiece model", file);
-  }
+    : processor_(load_processor(model, file)) {
   if (size() <= end_token || !processor_->IsControl(pad_token) ||
       !processor_->IsUnknown(unknown_token) || !processor_->IsControl(start_token) ||
       !processor_->IsControl(end_token)) {
@@ -96,18 +104,62 @@ Subwords::Subwords(const std::string& model, const std::string& file)
   }
 }
 
-std::vector<int> Subwords::encode(const std::string& text) const {
+Subwords::Subwords(const std::string& model, const std::string& file, int vocab)
+    : t5_vocab_(vocab), processor_(load_processor(model, file)) {
+  const int pieces = processor_->GetPieceSize();
+  if (pieces <= t5_tokens.unknown || !processor_->IsControl(pad_token) ||
+      !processor_->IsControl(t5_tokens.end) || !processor_->IsUnknown(t5_tokens.unknown)) {
+    fail("{}: T5's first three tokens must be pad, end and unknown", file);
+  }
+  if (vocab < pieces || vocab > 1'000'000)
+    fail("{} has {} tokens, which does not suit a vocabulary of {}", file, pieces, vocab);
+}
+
+std::vector<int> Subwords::pieces_of(const std::string& text) const {
   std::vector<int> ids;
-  auto status = processor_->Encode(to_utf8(escape_reserved(text)), &ids);
+  auto status = processor_->Encode(text, &ids);
   if (!status.ok()) fail("Tokenizer::encode: {}", status.ToString());
   return ids;
 }
 
-int Subwords::size() const { return processor_->GetPieceSize(); }
+std::vector<int> Subwords::encode(const std::string& text) const {
+  return is_t5() ? encode_t5(text) : pieces_of(to_utf8(escape_reserved(text)));
+}
 
-std::string Subwords::label(int id) const { return unescape_reserved(processor_->IdToPiece(id)); }
+// As in `transformers`, a special token's name in the text is that token.
+std::vector<int> Subwords::encode_t5(std::string_view text) const {
+  std::vector<int> ids;
+  std::size_t done = 0;
+  const auto add_text_before = [&](std::size_t end) {
+    for (int id : pieces_of(std::string(text.substr(done, end - done)))) ids.push_back(id);
+  };
+  const int pieces = processor_->GetPieceSize(), last = std::min(pieces + t5_sentinels, size());
+  for (std::size_t at = 0; (at = text.find('<', at)) != text.npos; ++at) {
+    const int limit = text.substr(at).starts_with("<extra_id_") ? last : t5_tokens.unknown + 1;
+    for (int id = 0; id < limit; id = id == t5_tokens.unknown ? pieces : id + 1) {
+      if (!text.substr(at).starts_with(label(id))) continue;
+      add_text_before(at);
+      ids.push_back(id);
+      done = at + label(id).size();
+    }
+  }
+  add_text_before(text.size());
+  return ids;
+}
+
+int Subwords::size() const { return is_t5() ? t5_vocab_ : processor_->GetPieceSize(); }
+
+std::string Subwords::label(int id) const {
+  const int pieces = processor_->GetPieceSize(),
+            sentinels = std::min(t5_sentinels, size() - pieces);
+  if (id < pieces) return unescape_reserved(processor_->IdToPiece(id));
+  return id < pieces + sentinels ? fmt::format("<extra_id_{}>", pieces + sentinels - 1 - id)
+                                 : "<unused>";
+}
 
 std::string Subwords::bytes(int id) const {
+  if (id >= processor_->GetPieceSize()) return label(id) == "<unused>" ? "" : ' ' + label(id);
+  if (processor_->IsControl(id)) return "";
   const std::string& piece = processor_->IdToPiece(id);
   if (processor_->IsByte(id)) {  // "<0x41>"
     return unescape_reserved({static_cast<char>(std::stoi(piece.substr(1), nullptr, 16))});

@@ -119,9 +119,10 @@ std::vector<std::string> tokens_by_frequency(const std::vector<std::string>& tex
 }  // namespace
 
 struct Tokenizer::State {
-  State(std::string model, const std::string& name)
-      : file(std::move(model)), subwords(std::in_place, file, name) {
-    for (int id = end_token + 1; id < subwords->size(); ++id) texts.push_back(subwords->bytes(id));
+  State(std::string model, detail::Subwords pieces)
+      : file(std::move(model)), subwords(std::move(pieces)) {
+    texts.resize(subwords->size());
+    for (int id = 0; id < subwords->size(); ++id) texts[id] = subwords->bytes(id);
   }
 
   State(const TokenizerOptions& chosen, const std::vector<std::string>& tokens) : options(chosen) {
@@ -174,7 +175,7 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
   if (clean.empty()) detail::fail("Tokenizer::train: there is no text to learn from");
   if (options.kind == TokenKind::bpe) {
     std::string model = detail::Subwords::train(clean, options.vocab_size);
-    return Tokenizer(std::make_shared<State>(std::move(model), "the new tokenizer"));
+    return Tokenizer(std::make_shared<State>(model, detail::Subwords(model, "the new tokenizer")));
   }
   std::vector<std::string> tokens = tokens_by_frequency(clean, options);
   if (options.kind == TokenKind::word) {
@@ -186,7 +187,7 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
 Tokenizer Tokenizer::load(const std::filesystem::path& path) {
   std::string bytes = detail::read_bytes(path, max_tokenizer_bytes);
   if (!bytes.starts_with('{') && path.extension() != ".json") {
-    return Tokenizer(std::make_shared<State>(std::move(bytes), path.string()));
+    return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, path.string())));
   }
   try {
     nlohmann::json json = nlohmann::json::parse(bytes);
@@ -204,14 +205,26 @@ Tokenizer Tokenizer::load(const std::filesystem::path& path) {
   detail::fail("{}: the kind of token must be \"word\" or \"character\"", path.string());
 }
 
+Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {
+  const std::string bytes = detail::read_bytes(path, max_tokenizer_bytes);
+  return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, path.string(), vocab)));
+}
+
+SpecialTokens Tokenizer::special_tokens() const {
+  return state_->subwords && state_->subwords->is_t5() ? t5_tokens : SpecialTokens{};
+}
+
 std::string Tokenizer::serialize() const { return state_->file; }
 
 std::string Tokenizer::file_name() const {
+  if (special_tokens() == t5_tokens) return "spiece.model";
   return state_->subwords ? "tokenizer.model" : "tokenizer.json";
 }
 
 std::vector<int> Tokenizer::encode(std::string_view text) const {
   const std::string clean = normalize_for(state_->options, text);
+  if (special_tokens() == t5_tokens && !clean.empty())
+    return state_->subwords->encode(std::string(text));
   if (state_->subwords) return state_->subwords->encode(clean);
   std::vector<int> ids;
   for (const Piece& piece : Splitter(state_->options)(clean)) ids.push_back(state_->id_of(piece));
@@ -245,8 +258,8 @@ std::string Tokenizer::decode(const std::vector<int>& ids) const {
 
 std::string Tokenizer::token(int id) const {
   std::string label = state_->text(id);
-  if (id <= end_token) return special_token_labels[id];
   if (state_->subwords) return state_->subwords->label(id);
+  if (id <= end_token) return special_token_labels[id];
   std::erase(label, word_joiner);
   return label == " " ? "▁" : label == "\n" ? "↵" : label;
 }

@@ -43,8 +43,11 @@ class Tokenizer {
 
   // To save a tokenizer, write serialize() to a file called file_name(); load takes that file.
   static Tokenizer load(const std::filesystem::path& path);
+  // T5's spiece.model, for a model with `vocab` ids. It keeps the rules that it has in
+  // `transformers`, so "</s>" and "<extra_id_0>" in a text are those tokens.
+  static Tokenizer load_t5(const std::filesystem::path& path, int vocab);
   std::string serialize() const;
-  std::string file_name() const;  // tokenizer.model for BPE, otherwise tokenizer.json
+  std::string file_name() const;  // tokenizer.model, tokenizer.json or spiece.model
 
   // The ids of normalize_text(text), without an end token. Blank text has none.
   std::vector<int> encode(std::string_view text) const;
@@ -63,6 +66,7 @@ class Tokenizer {
 
   int size() const;
   TokenKind kind() const;
+  SpecialTokens special_tokens() const;
 
  private:
   struct State;

@@ -12,7 +12,7 @@ Translation Conversation::say(const std::string& line) {
     // The oldest turns make way, if they must.
     for (int seen = context; seen > 0; --seen) {
       source = dialogue_prompt(turns, seen);
-      if (translator_.tokenizer().encode(source).size() <= max_line_tokens) break;
+      if (translator_.encode_source(source, options_.prefix).size() <= max_line_tokens) break;
     }
   }
 

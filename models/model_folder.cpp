@@ -36,7 +36,9 @@ std::optional<Tokenizer> read_tokenizer(const std::filesystem::path& folder, Con
 void write_model_folder(const std::filesystem::path& folder, ConfigFields& config,
                         const Tokenizer* tokenizer, const Module& model) {
   std::string tokenizer_file = tokenizer != nullptr ? tokenizer->file_name() : "";
-  if (tokenizer != nullptr) list_tokenizer_file(config, tokenizer_file);
+  // A Hugging Face folder does not name its tokenizer.
+  if (tokenizer != nullptr && !config.has("model_type"))
+    list_tokenizer_file(config, tokenizer_file);
   const std::string text = config.text();
   if (text.size() > max_config_bytes)
     fail("cannot save {}: its config is larger than {} bytes", folder.string(), max_config_bytes);

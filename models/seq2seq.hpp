@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "autograd/array.hpp"
+#include "datasets/special_tokens.hpp"
 #include "nn/attention.hpp"
 #include "nn/losses.hpp"
 #include "nn/module.hpp"
@@ -41,6 +42,9 @@ class Seq2Seq : public Module {
 
   // The logits [B, T, vocab] of each target position, given the true tokens before it.
   virtual Tensor logits(const Ids& source, const Ids& target) const;
+  // Override this if the vocabulary is not one of heed's own.
+  virtual SpecialTokens special_tokens() const { return {}; }
+
   // Cross-entropy over the target's tokens.
   Loss loss(const Ids& source, const Ids& target, const Seq2SeqLossOptions& options = {}) const;
 
@@ -52,9 +56,13 @@ class Seq2Seq : public Module {
 
 // In a Training scope, makes each token of text unknown_token with the given probability. A model
 // then learns to do without any one word, and what to make of words that it has never seen.
-Ids drop_words(const Ids& tokens, float probability);
+Ids drop_words(const Ids& tokens, float probability, const SpecialTokens& special = {});
 
 // What a decoder reads while it writes `target` [B, T]: start_token, then all but the last column.
-Ids shift_right(const Ids& target);
+Ids shift_right(const Ids& target, int start = start_token);
+
+namespace detail {
+void check_source_and_target(const char* name, const Ids& source, const Ids& target);
+}  // namespace detail
 
 }  // namespace heed

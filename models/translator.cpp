@@ -6,10 +6,11 @@
 #include "autograd/ops/rearrange.hpp"
 #include "autograd/ops/reduce.hpp"
 #include "datasets/batching.hpp"
+#include "datasets/text_file.hpp"
 #include "models/decoding/beam.hpp"
 #include "models/decoding/sampling.hpp"
 #include "models/model_folder.hpp"
-#include "models/translation/config_file.hpp"
+#include "models/translation/hugging_face.hpp"
 
 namespace heed {
 namespace {
@@ -17,12 +18,13 @@ namespace {
 using TokenLines = std::vector<std::vector<int>>;
 
 // `what` is how an error speaks of a line.
-TokenLines encode_lines(const Tokenizer& tokenizer, const std::vector<std::string>& lines,
-                        const char* what, std::int64_t number) {
+template <class Encode>
+TokenLines encode_lines(Encode encode, const std::vector<std::string>& lines, const char* what,
+                        std::int64_t number) {
   TokenLines encoded;
   for (const std::string& line : lines) {
     try {
-      encoded.push_back(tokenizer.encode(line));
+      encoded.push_back(encode(line));
     } catch (const Error& error) {
       detail::fail("{} {}: {}", what, number, error.what());
     }
@@ -60,11 +62,11 @@ std::vector<std::vector<int>> batches_by_length(const std::vector<int>& lengths,
   return batches;
 }
 
-Ids padded_lines(const TokenLines& lines, const std::vector<int>& indices) {
+Ids padded_lines(const TokenLines& lines, const std::vector<int>& indices, int end) {
   TokenLines chosen;
   chosen.reserve(indices.size());
   for (int i : indices) chosen.push_back(lines[i]);
-  return pad_sequences(chosen);
+  return pad_sequences(chosen, end);
 }
 
 // The search that a TranslateOptions asks for. Making one checks the options.
@@ -133,9 +135,10 @@ void add_attention_maps(const Translator& translator, std::vector<int> source,
     return labels;
   };
   std::vector<int> read = target;  // what the decoder reads while it writes the target
-  read.insert(read.begin(), start_token);
-  source.push_back(end_token);
-  target.push_back(end_token);
+  const SpecialTokens special = translator.tokenizer().special_tokens();
+  read.insert(read.begin(), special.start);
+  source.push_back(special.end);
+  target.push_back(special.end);
 
   for (const LayerAttention& layer : attention_weights(translator.model(), source, target)) {
     const auto queries = labels_of(layer.kind == AttentionKind::source_to_source ? source : target);
@@ -176,6 +179,8 @@ Translator::Translator(const ModelConfig& config, Tokenizer tokenizer,
     detail::fail("vocab is {}, but the tokenizer has {} tokens", config_.vocab, tokenizer_.size());
   }
   model_ = make_model(config_, attention);
+  if (model_->special_tokens() != tokenizer_.special_tokens())
+    detail::fail("a t5 model and T5's tokenizer go only with each other");
   for (int token = 0; token < config_.vocab; ++token) {
     if (tokenizer_.is_blank(token)) blank_tokens_.push_back(token);
   }
@@ -188,12 +193,25 @@ Translator Translator::load(const std::filesystem::path& folder,
   detail::build_for_loading(folder, [&] {
     translator = std::make_unique<Translator>(files.config, files.tokenizer, attention);
   });
-  load_weights(translator->model(), folder / detail::weights_file);
+  detail::load_translator_weights(files.config, translator->model(), folder);
   return std::move(*translator);
 }
 
 void Translator::save(const std::filesystem::path& folder) const {
+  if (config_.architecture == Architecture::t5)
+    return detail::save_t5(folder, config_, tokenizer_, *model_);
   detail::save_model(folder, config_, detail::list_translator_fields, &tokenizer_, *model_);
+}
+
+std::vector<int> Translator::encode_source(const std::string& line,
+                                           const std::optional<std::string>& prefix) const {
+  return detail::encode_with_prefix(tokenizer_, prefix.value_or(config_.prefix), line);
+}
+
+std::vector<int> detail::encode_with_prefix(const Tokenizer& tokenizer, const std::string& prefix,
+                                            const std::string& line) {
+  if (prefix.empty()) return tokenizer.encode(line);
+  return normalize_text(line).empty() ? std::vector<int>() : tokenizer.encode(prefix + ' ' + line);
 }
 
 std::vector<Translation> Translator::translate(const std::vector<std::string>& lines,
@@ -204,7 +222,9 @@ std::vector<Translation> Translator::translate(const std::vector<std::string>& l
   const ChosenSearch search(
       options, is_reply ? std::max(reply_length, options.min_length) : options.max_length,
       blank_tokens_);
-  const TokenLines sources = encode_lines(tokenizer_, lines, "line", options.first_line);
+  const TokenLines sources =
+      encode_lines([&](const std::string& line) { return encode_source(line, options.prefix); },
+                   lines, "line", options.first_line);
   std::vector<int> lengths;
   for (const std::vector<int>& source : sources) lengths.push_back(static_cast<int>(source.size()));
 
@@ -213,7 +233,8 @@ std::vector<Translation> Translator::translate(const std::vector<std::string>& l
   std::vector<Translation> translations(lines.size(), blank);
   for (const auto& batch :
        batches_by_length(lengths, options.batch, search.hypotheses_per_line())) {
-    const auto results = search.run(*this, padded_lines(sources, batch), batch);
+    const auto results =
+        search.run(*this, padded_lines(sources, batch, tokenizer_.special_tokens().end), batch);
     for (std::size_t b = 0; b < batch.size(); ++b) {
       std::vector<Candidate> n_best;
       for (const Hypothesis& h : results[b]) {
@@ -234,8 +255,11 @@ std::vector<double> Translator::score(const std::vector<std::string>& lines,
   if (lines.size() != translations.size()) {
     detail::fail("score: {} lines but {} translations", lines.size(), translations.size());
   }
-  const TokenLines sources = encode_lines(tokenizer_, lines, "line", 1);
-  const TokenLines targets = encode_lines(tokenizer_, translations, "translation", 1);
+  const TokenLines sources =
+      encode_lines([&](const std::string& line) { return encode_source(line); }, lines, "line", 1);
+  const TokenLines targets =
+      encode_lines([&](const std::string& line) { return tokenizer_.encode(line); }, translations,
+                   "translation", 1);
   std::vector<int> lengths;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     lengths.push_back(static_cast<int>(std::max(sources[i].size(), targets[i].size())) + 1);
@@ -244,7 +268,8 @@ std::vector<double> Translator::score(const std::vector<std::string>& lines,
   std::vector<double> scores(lines.size());
   for (const auto& batch : batches_by_length(lengths, max_hypotheses, 1)) {
     const std::vector<double> results =
-        score_targets(*model_, padded_lines(sources, batch), padded_lines(targets, batch));
+        score_targets(*model_, padded_lines(sources, batch, tokenizer_.special_tokens().end),
+                      padded_lines(targets, batch, tokenizer_.special_tokens().end));
     for (std::size_t b = 0; b < batch.size(); ++b) scores[batch[b]] = results[b];
   }
   return scores;

@@ -37,6 +37,7 @@ struct TranslateOptions {
   int max_length = 0;  // 0 means twice the source's length plus 10, or 128 for dialogue
   int no_repeat = 0;   // no run of this many tokens comes twice; 0 allows any
   bool attention = false;
+  std::optional<std::string> prefix = {};  // instead of the config's
   // The number of lines[0], for text that comes in parts. Errors and random draws go by it.
   std::int64_t first_line = 1;
 };
@@ -90,6 +91,10 @@ class Translator {
   std::vector<double> score(const std::vector<std::string>& lines,
                             const std::vector<std::string>& translations) const;
 
+  // The ids that the model reads for a line: the prefix and the line, or none if the line is blank.
+  std::vector<int> encode_source(const std::string& line,
+                                 const std::optional<std::string>& prefix = {}) const;
+
   const Seq2Seq& model() const { return *model_; }
   Seq2Seq& model() { return *model_; }
   const Tokenizer& tokenizer() const { return tokenizer_; }
@@ -101,5 +106,10 @@ class Translator {
   std::unique_ptr<Seq2Seq> model_;
   std::vector<int> blank_tokens_;
 };
+
+namespace detail {
+std::vector<int> encode_with_prefix(const Tokenizer& tokenizer, const std::string& prefix,
+                                    const std::string& line);
+}  // namespace detail
 
 }  // namespace heed

@@ -10,36 +10,51 @@ namespace heed {
 namespace {
 
 // The readable twin. The fused operation runs by default, unless weights are being dropped out.
-Attended reference_dot_attention(const Tensor& queries, const Memory& memory, int heads,
-                                 float scale, float drop) {
-  const auto split_heads = [heads](const Tensor& x) {  // [B, T, heads * d] -> [B, heads, T, d]
-    return transpose(reshape(x, {x.size(0), x.size(1), heads, x.size(2) / heads}), 1, 2);
-  };
-  Tensor scores = matmul(split_heads(queries), split_heads(memory.keys), {.transpose_b = true});
-  Tensor weights = dropout(softmax(scale * scores, unsqueeze(memory.visible, 1)), drop);
+Attended reference_dot_attention(const Tensor& queries, const Memory& memory,
+                                 const DotAttentionOptions& options) {
+  const auto split_heads =
+      [heads = options.heads](const Tensor& x) {  // [B, T, heads * d] -> [B, heads, T, d]
+        return transpose(reshape(x, {x.size(0), x.size(1), heads, x.size(2) / heads}), 1, 2);
+      };
+  Tensor scores =
+      options.scale * matmul(split_heads(queries), split_heads(memory.keys), {.transpose_b = true});
+  if (options.bias.defined()) scores = scores + options.bias;
+  Tensor weights = dropout(softmax(scores, unsqueeze(memory.visible, 1)), options.dropout);
   Tensor context = transpose(matmul(weights, split_heads(memory.values)), 1, 2);
   return {reshape(context, queries.shape().with(2, memory.values.size(2))), weights};
 }
 
 Attended one_head(const Tensor& queries, const Memory& memory, float scale) {
-  auto [context, weights] = detail::dot_attention(queries, memory, 1, scale);
+  auto [context, weights] = dot_attention(queries, memory, {.scale = scale});
   return {context, squeeze(weights, 1)};
 }
 
 }  // namespace
 
-Attended detail::dot_attention(const Tensor& queries, const Memory& memory, int heads, float scale,
-                               float drop) {
-  if (queries.size(2) != memory.keys.size(2) || queries.size(2) % heads != 0 ||
-      memory.values.size(2) % heads != 0) {
-    fail("dot attention: queries {} do not fit keys {} and values {}", queries.shape(),
-         memory.keys.shape(), memory.values.shape());
+Attended dot_attention(const Tensor& queries, const Memory& memory,
+                       const DotAttentionOptions& options) {
+  const auto& [keys, values, visible] = memory;
+  const int heads = detail::positive(options.heads, "dot attention", "heads");
+  if (queries.rank() != 3 || keys.rank() != 3 || values.rank() != 3 ||
+      queries.shape().without(1) != keys.shape().without(1) ||
+      keys.shape().without(2) != values.shape().without(2) || queries.size(2) % heads != 0 ||
+      values.size(2) % heads != 0) {
+    detail::fail("dot attention: queries {} do not fit keys {} and values {}", queries.shape(),
+                 keys.shape(), values.shape());
   }
-  if (using_reference() || (drop > 0 && training_random() != nullptr)) {
-    return reference_dot_attention(queries, memory, heads, scale, drop);
+  const Shape scores{queries.size(0), queries.size(1), keys.size(1)};
+  if ((visible.shape() != scores && visible.shape() != scores.with(1, 1)) ||
+      (options.bias.defined() && options.bias.shape() != scores.with(0, heads))) {
+    detail::fail("dot attention: a mask {} or a bias {} does not fit scores {} in {} heads",
+                 visible.shape(), options.bias.shape(), scores, heads);
   }
-  const std::vector<Tensor> results =
-      fused_dot_attention(queries, memory.keys, memory.values, memory.visible, heads, scale);
+  if (!(options.scale > 0))
+    detail::fail("dot attention: the scale must be positive, got {}", options.scale);
+  if (using_reference() || (options.dropout != 0 && training_random() != nullptr)) {
+    return reference_dot_attention(queries, memory, options);
+  }
+  const std::vector<Tensor> results = detail::fused_dot_attention(
+      queries, keys, values, visible, heads, options.scale, options.bias);
   return {results[0], results[1]};
 }
 

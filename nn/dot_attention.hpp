@@ -28,11 +28,16 @@ class ScaledDotAttention : public Attention {
   Attended attend(const Tensor& queries, const Memory& memory) const override;
 };
 
-namespace detail {
-// softmax(scale · Q Kᵀ) V for each of `heads` equal parts of the last dimension.
-// The weights are [B, heads, Q, T], and are dropped out with probability `drop`.
-Attended dot_attention(const Tensor& queries, const Memory& memory, int heads, float scale,
-                       float drop = 0);
-}  // namespace detail
+struct DotAttentionOptions {
+  int heads = 1;      // equal parts of the last dimension
+  float scale = 1;    // positive
+  float dropout = 0;  // of the weights
+  Tensor bias = {};   // [heads, Q, T], added to every sequence's scores
+};
+
+// softmax(scale · Q Kᵀ + bias) V for each head: the heart of an attend() of your own.
+// queries [B, Q, size] give context [B, Q, value size] and weights [B, heads, Q, T].
+Attended dot_attention(const Tensor& queries, const Memory& memory,
+                       const DotAttentionOptions& options = {});
 
 }  // namespace heed

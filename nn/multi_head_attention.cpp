@@ -55,8 +55,8 @@ Memory MultiHeadAttention::project(Memory memory) const {
 
 Attended MultiHeadAttention::attend(const Tensor& queries, const Memory& memory) const {
   const float scale = 1 / std::sqrt(static_cast<float>(options_.head_key_size));
-  auto [context, weights] = detail::dot_attention(project_as(query_role, queries), memory, heads_,
-                                                  scale, options_.dropout);
+  auto [context, weights] =
+      dot_attention(project_as(query_role, queries), memory, {heads_, scale, options_.dropout});
   return {linear(context, out_weight_, out_bias_), weights};
 }
 

@@ -24,6 +24,7 @@ constexpr const char* metadata_key = "__metadata__";
 struct StoredTensor {
   std::string name;
   Shape shape;
+  std::string type;
   std::uint64_t begin = 0, end = 0;  // bytes after the header
 };
 
@@ -45,12 +46,14 @@ StoredTensor parse_stored_tensor(const std::string& name, const nlohmann::json& 
       !is_list_of_sizes(*sizes) || !is_list_of_sizes(*offsets) || offsets->size() != 2) {
     detail::fail("{} needs a dtype, a shape and two data_offsets", tensor);
   }
-  if (*type != "F32") detail::fail("{} has dtype {}, but only F32 is read", tensor, type->dump());
+  if (*type != "F32" && *type != "F16" && *type != "BF16") {
+    detail::fail("{} has dtype {}, but only F32, F16 and BF16 are read", tensor, type->dump());
+  }
   if (sizes->size() > Shape::max_rank) {
     detail::fail("{} has more than {} dimensions", tensor, Shape::max_rank);
   }
 
-  StoredTensor stored{name, {}, (*offsets)[0], (*offsets)[1]};
+  StoredTensor stored{name, {}, *type, (*offsets)[0], (*offsets)[1]};
   double extent = 1;
   for (const std::uint64_t size : *sizes) {
     extent *= std::max(static_cast<double>(size), 1.0);
@@ -58,7 +61,7 @@ StoredTensor parse_stored_tensor(const std::string& name, const nlohmann::json& 
     stored.shape = stored.shape.inserted(-1, static_cast<int>(size));
   }
   if (stored.end < stored.begin ||
-      stored.end - stored.begin != sizeof(float) * stored.shape.numel()) {
+      stored.end - stored.begin != std::uint64_t{*type == "F32" ? 4U : 2U} * stored.shape.numel()) {
     detail::fail("{} has shape {}, which does not fill its data_offsets", tensor, stored.shape);
   }
   return stored;
@@ -77,6 +80,19 @@ nlohmann::json parse_header(const std::string& text) {
   nlohmann::json header = nlohmann::json::parse(text, check, /*allow_exceptions=*/false);
   if (!header.is_object()) detail::fail("not a safetensors file: its header is not a JSON object");
   return header;
+}
+
+// The top half of a float32.
+float widen_bfloat16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+// A sign, 5 bits of exponent with a bias of 15, and 10 of fraction.
+float widen_float16(std::uint16_t bits) {
+  const std::uint32_t exponent = bits >> 10 & 31U, fraction = bits & 1023U;
+  const float size =
+      exponent == 0
+          ? static_cast<float>(fraction) * 0x1p-24F
+          : std::bit_cast<float>((exponent == 31 ? 255 : exponent + 112) << 23 | fraction << 13);
+  return bits >> 15 != 0 ? -size : size;
 }
 
 TensorFile read_tensor_file(const std::filesystem::path& path) {
@@ -138,7 +154,14 @@ TensorFile read_tensor_file(const std::filesystem::path& path) {
 
   for (const StoredTensor& stored : listed) {
     Tensor tensor = Tensor::uninitialized(stored.shape);
-    read(tensor.mutable_data(), stored.end - stored.begin);
+    if (stored.type == "F32") {
+      read(tensor.mutable_data(), stored.end - stored.begin);
+    } else {
+      std::vector<std::uint16_t> halves(tensor.numel());
+      read(halves.data(), stored.end - stored.begin);
+      std::ranges::transform(halves, tensor.mutable_data(),
+                             stored.type == "F16" ? widen_float16 : widen_bfloat16);
+    }
     result.tensors.push_back({stored.name, tensor});
   }
   return result;

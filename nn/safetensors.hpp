@@ -8,6 +8,7 @@
 #include "nn/module.hpp"
 
 // Float32 tensors in the safetensors format, which PyTorch and most other libraries read and write.
+// Half precision (F16 and BF16) is read too, and widened.
 // A save replaces the file in one step, so a crash or a full disk leaves the old one.
 
 namespace heed {

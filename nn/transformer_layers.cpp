@@ -50,6 +50,15 @@ Tensor TransformerEncoderLayer::operator()(const Tensor& x, const Mask& visible)
   return residual(y, norm2, [&](const Tensor& h) { return feed_forward(h); });
 }
 
+Attended causal_self_attention(const Attention& attention, const Tensor& x, KeyValueCache& cache) {
+  const Memory fresh = attention.prepare(x);
+  cache.keys = cache.keys.defined() ? concat({cache.keys, fresh.keys}, 1) : fresh.keys;
+  cache.values = cache.values.defined() ? concat({cache.values, fresh.values}, 1) : fresh.values;
+  const int queries = x.size(1), keys = cache.keys.size(1);
+  const Mask earlier = expand(causal_mask(queries, keys), {x.size(0), queries, keys});
+  return attention(x, {cache.keys, cache.values, earlier});
+}
+
 TransformerDecoderLayer::TransformerDecoderLayer(int size, int heads, int feed_forward,
                                                  const TransformerLayerOptions& options)
     : TransformerLayer(size, heads, feed_forward, options),
@@ -68,12 +77,7 @@ Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source
 Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source,
                                            KeyValueCache& cache) const {
   Tensor y = residual(x, norm1, [&](const Tensor& h) {
-    const Memory fresh = self_attn.prepare(h);
-    cache.keys = cache.keys.defined() ? concat({cache.keys, fresh.keys}, 1) : fresh.keys;
-    cache.values = cache.values.defined() ? concat({cache.values, fresh.values}, 1) : fresh.values;
-    const int queries = h.size(1), keys = cache.keys.size(1);
-    const Mask earlier = expand(causal_mask(queries, keys), {h.size(0), queries, keys});
-    return self_attn(h, {cache.keys, cache.values, earlier}).context;
+    return causal_self_attention(self_attn, h, cache).context;
   });
   y = residual(y, norm2, [&](const Tensor& h) { return cross_attn_(h, source).context; });
   return residual(y, norm3_, [&](const Tensor& h) { return feed_forward(h); });

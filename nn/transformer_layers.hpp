@@ -53,6 +53,10 @@ struct KeyValueCache {
   Tensor values = {};  // [B, positions, heads * d_v]
 };
 
+// Each position of x [B, T, size] attends to itself and to earlier ones, those in `cache` included.
+// Its keys and values are added to the cache.
+Attended causal_self_attention(const Attention& attention, const Tensor& x, KeyValueCache& cache);
+
 // Causal self-attention, attention to the source, then a feed-forward block.
 class TransformerDecoderLayer : public detail::TransformerLayer {
  public:

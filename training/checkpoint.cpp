@@ -114,7 +114,7 @@ void save_checkpoint(const std::filesystem::path& path, const Module& model,
 
 RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
                          Optimizer& optimizer, const RunState& wanted) {
-  TensorFile file = load_tensors(path);
+  TensorFile file = from_first(is_first_process() ? load_tensors(path) : TensorFile());
   RunState state = run_from_json(file.metadata[run_key], path.string());
   check_same_run(state, wanted, path.string());
 

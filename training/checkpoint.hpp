@@ -24,7 +24,7 @@ struct RunState {
 void save_checkpoint(const std::filesystem::path& path, const Module& model,
                      const Optimizer& optimizer, const RunState& state);
 // `wanted` has the settings and length of the run asked for. A checkpoint of any other run is an
-// error that names the difference.
+// error that names the difference. Only the first process needs to have the file.
 RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
                          Optimizer& optimizer, const RunState& wanted);
 

@@ -43,7 +43,8 @@ TrainingTask example_task(std::vector<Example> examples, LossOf loss_of,
     for (int i = index * size; i < count && i - index * size < size; ++i) {
       batch.push_back(data->examples[data->order[i]]);
     }
-    return loss_of(batch);
+    batch = my_share(batch);
+    return batch.empty() ? Loss{} : loss_of(batch);
   };
   return task;
 }

@@ -22,7 +22,8 @@ void write_progress(const std::string& text) { std::fputs(text.c_str(), stderr);
 
 }  // namespace
 
-Progress::Progress(bool enabled) : enabled_(enabled), terminal_(isatty(STDERR_FILENO) == 1) {}
+Progress::Progress(bool enabled)
+    : enabled_(enabled && is_first_process()), terminal_(isatty(STDERR_FILENO) == 1) {}
 
 void Progress::line(const std::string& text) {
   erase_bar();
@@ -56,7 +57,7 @@ void Progress::validated(const RunState& state, bool best) {
       fmt::format("epoch {}  step {}/{}  {}  train loss {:.3f}", last.epoch, last.step,
                   state.planned_steps, minutes_and_seconds(last.seconds), last.train_loss);
   if (last.valid_loss) text += fmt::format("  valid loss {:.3f}", *last.valid_loss);
-  if (last.valid_score) text += fmt::format("  score {:.2f}", *last.valid_score);
+  if (last.valid_score) text += fmt::format("  score {:.4g}", *last.valid_score);
   line(best ? text + "  best" : text);
   recent_ = {};
   since_report_ = {};

@@ -27,7 +27,7 @@ Stepper::Stepper(const Module& model, Optimizer& optimizer, const TrainingTask& 
 LossTotal Stepper::take(int step, float rate) {
   lap("(outside the steps)");
   model_.zero_grad();
-  const LossTotal total = gather_gradients(step);
+  const LossTotal total = exchange.sum(gather_gradients(step), optimizer_.parameters());
   if (total.count == 0) return total;
 
   // The gradients are those of a sum. One factor turns them into the mean's and clips them.
@@ -50,9 +50,10 @@ LossTotal Stepper::gather_gradients(int step) {
   const int count = std::min(options_.accumulate, task_.batches - first);
 
   LossTotal total;
+  const Scoped<Share> share(current_share, {process_rank(), process_count()});
   Random seeds(options_.seed, step);
   for (int batch = first; batch < first + count; ++batch) {
-    const Training training(seeds.bits());
+    const Training training(seeds.bits() + process_rank());
     const Loss loss = task_.loss(batch);
     if (loss.count == 0) continue;
     const float sum = loss.sum.item();

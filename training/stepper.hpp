@@ -2,21 +2,10 @@
 
 #include <unordered_set>
 
+#include "training/exchange.hpp"
 #include "training/train.hpp"
 
 namespace heed::detail {
-
-// A Loss as plain numbers.
-struct LossTotal {
-  double sum = 0;
-  std::int64_t count = 0;
-
-  double mean() const { return count > 0 ? sum / static_cast<double>(count) : 0; }
-  void operator+=(const LossTotal& other) {
-    sum += other.sum;
-    count += other.count;
-  }
-};
 
 // Takes training steps. A step's batches and dropout depend only on its number, counted from 1.
 class Stepper {
@@ -29,6 +18,8 @@ class Stepper {
 
   // Forward, backward and one update at the given rate.
   LossTotal take(int step, float rate);
+
+  GradientExchange exchange;
 
  private:
   LossTotal gather_gradients(int step);

@@ -22,10 +22,10 @@ double time_steps(const Module& model, Optimizer& optimizer, Stepper& stepper, d
   // work as any other and cannot diverge.
   int step = 0;
   const Stopwatch warming;
-  while (step == 0 || warming.seconds() < seconds / 5) stepper.take(++step, 0);
+  while (step == 0 || from_first(warming.seconds() < seconds / 5)) stepper.take(++step, 0);
   int timed = 0;
   const Stopwatch timing;
-  for (; timed < fewest_steps_timed || warming.seconds() < seconds; ++timed) {
+  for (; timed < fewest_steps_timed || from_first(warming.seconds() < seconds); ++timed) {
     stepper.take(++step, 0);
   }
   const double each = timing.seconds() / timed;
@@ -52,7 +52,7 @@ int steps_within_budget(const Module& model, Optimizer& optimizer, const Trainin
   Stepper stepper(model, optimizer, task, options);
   const double step_seconds = time_steps(
       model, optimizer, stepper, std::min(share_spent_timing * budget, most_seconds_timing));
-  const double validation_seconds = time_validation(task);
+  const double validation_seconds = is_first_process() ? time_validation(task) : 0;
 
   const double epoch = stepper.steps_per_epoch();
   const double steps_per_validation =
@@ -60,7 +60,7 @@ int steps_within_budget(const Module& model, Optimizer& optimizer, const Trainin
                                  : epoch * std::max(1.0, std::ceil(options.validation_gap / epoch));
   const double left = budget - task.other_seconds - spent.seconds() - validation_seconds;
   const double steps = left / (step_seconds + validation_seconds / steps_per_validation);
-  return static_cast<int>(std::clamp(steps, 1.0, 1e9));
+  return from_first(static_cast<int>(std::clamp(steps, 1.0, 1e9)));
 }
 
 }  // namespace heed::detail

@@ -36,6 +36,7 @@ class TrainingRun {
         optimizer_(optimizer),
         task_(task),
         options_(options),
+        writes_(!options.folder.empty() && is_first_process()),
         peak_rate_(optimizer.rate()),
         stepper_(model, optimizer, task, options),
         progress_(options.progress) {}
@@ -62,7 +63,7 @@ class TrainingRun {
       } else if (checkpoint_is_due()) {
         checkpoint();
       }
-      if (watch && watch->interrupted() && step < state_.planned_steps) {
+      if (watch && from_first(watch->interrupted()) && step < state_.planned_steps) {
         checkpoint();
         return end(Ending::interrupted);
       }
@@ -84,21 +85,38 @@ class TrainingRun {
       fail("train: {} epochs are more than {} steps", options_.epochs, INT_MAX);
     }
 
-    if (!options_.folder.empty()) {
+    join_processes();
+    if (writes_) {
       create_folder(options_.folder);
       lock_.emplace(options_.folder);
-      if (options_.resume && is_present(options_.folder / checkpoint_file)) {
-        state_ = load_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
-        earlier_seconds_ = state_.seconds;
-        progress_.line(fmt::format("resumed at step {}", state_.step));
-      }
-      write_log(options_.folder / log_file, state_);  // a read-only folder fails now, not later
     }
+    if (from_first(writes_ && options_.resume && is_present(options_.folder / checkpoint_file))) {
+      state_ = load_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
+      earlier_seconds_ = state_.seconds;
+      progress_.line(fmt::format("resumed at step {}", state_.step));
+    }
+    if (writes_) write_log(options_.folder / log_file, state_);  // a read-only folder fails now
     if (state_.planned_steps == 0) {
       state_.planned_steps = steps_within_budget(model_, optimizer_, task_, options_);
       progress_.line(
           fmt::format("{:g} minutes allow {} steps", state_.minutes, state_.planned_steps));
     }
+  }
+
+  // All the processes must be making the same run, from the same weights.
+  void join_processes() {
+    if (process_count() == 1) return;
+    Metadata mine = state_.settings;
+    mine["length"] = fmt::format("{} steps or {} minutes", state_.planned_steps, state_.minutes);
+    mine["parameters"] = std::to_string(model_.parameter_count());
+    for (const auto& [name, value] :
+         from_first(TensorFile{{}, is_first_process() ? mine : Metadata()}).metadata) {
+      if (mine[name] != value)
+        fail("train: process {} differs from the first in {} ({}, against {})", process_rank(),
+             name, mine[name], value);
+    }
+    copy_weights_from_first(model_);
+    progress_.line(fmt::format("{} processes share each batch", process_count()));
   }
 
   Metadata settings() const {
@@ -152,7 +170,7 @@ class TrainingRun {
   std::optional<double> measure(const std::function<double()>& function, const char* what) const {
     if (!function) return {};
     const Inference inference;
-    const double value = function();
+    const double value = from_first(is_first_process() ? function() : 0);
     if (!std::isfinite(value)) {
       fail("train: the validation {} is not finite at step {}", what, state_.step);
     }
@@ -172,15 +190,19 @@ class TrainingRun {
 
     // The checkpoint comes first, so that a folder with a saved model can always be resumed.
     checkpoint();
-    if (!options_.folder.empty()) write_log(options_.folder / log_file, state_);
-    if (task_.save && state_.kept.front().step == state_.step) task_.save();
+    if (writes_) write_log(options_.folder / log_file, state_);
+    if (state_.kept.front().step == state_.step) save();
     report();
     const bool judged = validation.valid_loss || validation.valid_score;
     progress_.validated(state_, judged && validations_since_best() == 0);
   }
 
+  void save() const {
+    if (task_.save && is_first_process()) task_.save();
+  }
+
   void report() const {
-    if (options_.folder.empty()) return;
+    if (!writes_) return;
     const Inference inference;
     write_report(options_.folder / report_file, state_,
                  task_.samples ? task_.samples() : std::vector<Sample>());
@@ -192,7 +214,7 @@ class TrainingRun {
         fail("train: {} is not finite after step {}; a lower rate may help", name, state_.step);
       }
     }
-    if (!options_.folder.empty()) {
+    if (writes_) {
       save_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
     }
     since_checkpoint_ = {};
@@ -209,8 +231,15 @@ class TrainingRun {
       std::sort(result.kept_steps.begin(), result.kept_steps.end());
     }
     model_.zero_grad();
-    if (task_.save) task_.save();
+    save();
     report();
+    if (process_count() > 1) {
+      const double percent = 100 / stopwatch_.seconds();
+      progress_.line(fmt::format(
+          "{:.1f}% of the time went on all-reduce, and {:.1f}% on waiting for other processes",
+          percent * stepper_.exchange.summing_seconds,
+          percent * stepper_.exchange.waiting_seconds));
+    }
     if (ending == Ending::stopped_early) {
       progress_.line(
           fmt::format("stopped early: no new best in {} validations", options_.patience));
@@ -222,6 +251,7 @@ class TrainingRun {
   Optimizer& optimizer_;
   const TrainingTask& task_;
   const TrainingOptions& options_;
+  const bool writes_;  // to the folder
   const float peak_rate_;
   Stepper stepper_;
   Progress progress_;
@@ -249,7 +279,8 @@ void check_options(const TrainingOptions& options) {
   check_not_negative(options.clip, "train", "clip");
   if (options.folder.empty()) {
     if (options.resume) fail("train: resuming needs a folder");
-  } else if (!options.resume && is_present(options.folder / checkpoint_file)) {
+  } else if (!options.resume && is_first_process() &&
+             is_present(options.folder / checkpoint_file)) {
     fail("{} already holds a run; continue it with --resume, or choose another folder",
          options.folder.string());
   }
@@ -263,6 +294,7 @@ TrainingResult train(const Module& model, Optimizer& optimizer, const TrainingTa
   if (options.patience > 0 && !task.valid_loss && !task.valid_score) {
     detail::fail("train: patience needs a validation loss or score");
   }
+  const detail::JointWork together;
   return detail::TrainingRun(model, optimizer, task, options).run();
 }
 

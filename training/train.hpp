@@ -10,6 +10,7 @@
 #include "nn/safetensors.hpp"
 #include "optim/optimizer.hpp"
 #include "optim/schedule.hpp"
+#include "training/processes.hpp"
 
 namespace heed {
 
@@ -24,6 +25,7 @@ struct Sample {
 struct TrainingTask {
   int batches = 0;  // in one epoch
   // The loss of one batch, numbered from 0. It is called in a Training scope.
+  // To gain from several processes, it should work on only my_share() of the batch.
   std::function<Loss(int batch)> loss = {};
   // Shuffles the data. For a run to repeat and resume, the order must depend only on `epoch`.
   std::function<void(int epoch)> begin_epoch = {};

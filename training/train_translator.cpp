@@ -8,6 +8,7 @@
 #include "datasets/word_vectors.hpp"
 #include "models/model_folder.hpp"
 #include "models/translation/config_file.hpp"
+#include "nn/init.hpp"
 #include "training/progress.hpp"
 #include "training/run_folder.hpp"
 #include "training/translation_data.hpp"
@@ -25,12 +26,13 @@ void check_recipe(const TranslatorRecipe& recipe) {
   }
   positive(recipe.batch_tokens, user, "batch_tokens");
   check_not_negative(recipe.held_out, user, "held_out");
-  check_options(recipe.training);
   if (!recipe.vectors.empty() && !recipe.init.empty())
     fail("{}: word vectors would undo the model that init loads", user);
   if (recipe.vectors.empty() && recipe.freeze_vectors)
     fail("{}: freeze_vectors needs vectors", user);
 
+  if (!is_first_process()) return;
+  check_options(recipe.training);
   const std::filesystem::path& folder = recipe.training.folder;
   if (folder.empty() || is_present(folder / checkpoint_file)) return;
   if (is_present(folder / weights_file) || is_present(folder / config_file)) {
@@ -72,6 +74,17 @@ void start_from_vectors(const Seq2Seq& model, const Tensor& table, bool freeze) 
   }
 }
 
+void freeze_part(const Module& model, const std::string& part) {
+  bool found = false;
+  for (const auto& [name, weight] : parameters_with_aliases(model)) {
+    if (!(name + '.').starts_with(part + '.')) continue;
+    weight.set_requires_grad(false);
+    found = true;
+  }
+  if (!found)
+    fail("--freeze: the model has no part called \"{}\"; `heed info` lists its weights", part);
+}
+
 Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer,
                                Progress& progress) {
   ModelConfig config = recipe.model;
@@ -86,9 +99,14 @@ Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& 
     if (recipe.freeze_vectors) config.tie_embeddings = false;
   }
 
+  std::optional<BlankWeights> blank;  // there is no need to draw weights that will be replaced
+  if (!recipe.init.empty()) blank.emplace(INT64_MAX, "");
   Translator translator(config, tokenizer, recipe.attention);
   if (table.found > 0) start_from_vectors(translator.model(), table.values, recipe.freeze_vectors);
-  if (!recipe.init.empty()) load_weights(translator.model(), recipe.init / weights_file);
+  if (!recipe.init.empty()) load_translator_weights(config, translator.model(), recipe.init);
+  for (const std::string& part : recipe.freeze) freeze_part(translator.model(), part);
+  if (std::ranges::none_of(translator.model().parameters(), &Tensor::requires_grad))
+    fail("--freeze leaves nothing to train");
   return translator;
 }
 
@@ -126,7 +144,7 @@ double mean_loss(const Seq2Seq& model, const std::vector<TokenPair>& pairs, int 
   Random order(0);
   LossTotal total;
   for (const std::vector<int>& indices : plan_batches(pairs, batch_tokens, order)) {
-    const Batch batch = make_batch(pairs, indices);
+    const Batch batch = make_batch(pairs, indices, model.special_tokens().end);
     const Loss loss = model.loss(batch.source, batch.target);
     total += {loss.sum.item(), loss.count};
   }
@@ -159,7 +177,9 @@ TrainingTask translation_task(const Translator& translator, const TranslationDat
   task.begin_epoch(1);
   task.batches = static_cast<int>(plan->size());
   task.loss = [&, plan](int index) {
-    const Batch batch = make_batch(data.train, (*plan)[index]);
+    const std::vector<int> mine = my_share((*plan)[index]);
+    if (mine.empty()) return Loss{};
+    const Batch batch = make_batch(data.train, mine, data.tokenizer.special_tokens().end);
     return translator.model().loss(batch.source, batch.target, recipe.loss);
   };
 
@@ -213,7 +233,7 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   AdamW optimizer(model.parameters(), recipe.optimizer);
 
   const bool held_out = recipe.valid.empty() && !data.valid.empty();
-  if (held_out && !recipe.training.folder.empty()) {
+  if (held_out && is_first_process() && !recipe.training.folder.empty()) {
     detail::save_held_out(recipe.training.folder, data.valid_text);
   }
   progress.line(fmt::format("training on {} pairs, validating on {}{}", result.train_pairs,
@@ -226,7 +246,7 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   task.other_seconds = preparing.seconds();
   result.training = train(model, optimizer, task, recipe.training);
 
-  if (result.training.ending != Ending::interrupted && !data.valid.empty()) {
+  if (result.training.ending != Ending::interrupted && !data.valid.empty() && is_first_process()) {
     const detail::GreedyScores scores = detail::greedy_scores(result.translator, data.valid_text);
     result.bleu = scores.bleu;
     result.chrf = scores.chrf;

@@ -26,6 +26,8 @@ struct TranslatorRecipe {
   // Word vectors to start the embeddings from: see read_word_vectors(). They set embedding_size.
   std::filesystem::path vectors = {};
   bool freeze_vectors = false;  // the source's; the embeddings are then not tied
+  // Parts of the model to leave as they are, by the start of their parameters' names: "encoder".
+  std::vector<std::string> freeze = {};
 
   // Validation pairs. If there are none, `held_out` pairs are set aside and saved as valid.tsv.
   std::vector<TextPair> valid = {};
@@ -51,7 +53,8 @@ struct TrainedTranslator {
   int train_pairs = 0;
   int valid_pairs = 0;
   int too_long = 0;  // pairs skipped, of both kinds
-  // On the validation pairs, by greedy decoding. Unset if there are none, or after Ctrl-C.
+  // On the validation pairs, by greedy decoding. Unset if there are none, after Ctrl-C, and in any
+  // process but the first.
   std::optional<double> bleu = {};
   std::optional<double> chrf = {};
 };

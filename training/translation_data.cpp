@@ -13,7 +13,9 @@ constexpr std::size_t shown_pairs = 8;
 
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
   if (!recipe.init.empty()) return read_translator_files(recipe.init).tokenizer;
-  return Tokenizer::train(texts_of(pairs), recipe.tokenizer);
+  std::vector<std::string> texts = texts_of(pairs);
+  texts.insert(texts.end(), recipe.model.prefix.empty() ? 0 : pairs.size(), recipe.model.prefix);
+  return Tokenizer::train(texts, recipe.tokenizer);
 }
 
 }  // namespace
@@ -27,7 +29,8 @@ TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorR
 
   TranslationData data{tokenizer_for(split.train, recipe)};
   const auto add = [&](const TextPair& text, std::vector<TokenPair>& pairs) {
-    TokenPair pair{data.tokenizer.encode(text.source), data.tokenizer.encode(text.target)};
+    TokenPair pair{encode_with_prefix(data.tokenizer, recipe.model.prefix, text.source),
+                   data.tokenizer.encode(text.target)};
     if (std::max(std::ssize(pair.source), std::ssize(pair.target)) > recipe.max_length) {
       ++data.too_long;
       return false;

@@ -22,6 +22,8 @@ int nearest_multiple(double value, int unit) {
 // A smaller corpus gets a smaller vocabulary, so that each token is still seen often; smaller
 // batches and more epochs, so that there are still enough steps; and more dropout.
 TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus) {
+  if (architecture == Architecture::t5)
+    detail::fail("a t5 model is fine-tuned, not trained from nothing: give its folder to --init");
   const auto scaled = [&](double value, double power, double low, double high) {
     return scaled_to_corpus(corpus, value, power, low, high);
   };
@@ -71,12 +73,21 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 
 TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus) {
   const ModelConfig model = detail::read_translator_files(folder).config;
-  TranslatorRecipe recipe = translator_defaults(model.architecture, corpus);
+  const bool is_t5 = model.architecture == Architecture::t5;
+  TranslatorRecipe recipe =
+      translator_defaults(is_t5 ? Architecture::transformer : model.architecture, corpus);
   recipe.model = model;
   recipe.model.context = corpus.context;
   recipe.init = folder;
   recipe.optimizer.rate /= 4;  // gentler, to keep what the model knows
   recipe.training.epochs = std::max(recipe.training.epochs / 4, 2);
+  if (is_t5) {  // far larger, and far more knowing: a few careful passes are enough
+    recipe.optimizer.rate = 5e-4F;
+    recipe.loss = {};
+    recipe.batch_tokens = std::min(recipe.batch_tokens, 1024);
+    recipe.training.schedule.warmup = 20;
+    recipe.training.epochs = std::clamp(recipe.training.epochs / 4, 1, 5);
+  }
   return recipe;
 }
 

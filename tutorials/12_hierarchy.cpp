@@ -45,7 +45,7 @@ struct BagOfWords : TextModel {
 
 // An evening out, with as much praise as blame. Only the sentence about the film counts.
 Document evening_out() {
-  std::vector<std::string> subjects = {"film", "dinner", "weather", "seat", "journey", "hotel"};
+  std::vector<std::string> subjects = {"film", "dinner", "weather", "seat"};
   default_random().shuffle(subjects);
   Document document;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
@@ -92,7 +92,7 @@ Outcome compare(const Lesson& lesson, const std::string& name, const Splits<Docu
   const HierarchicalClassifier model(config, tokenizer);
   const double before = accuracy(model, data.test);
   fit(lesson, model, data,
-      {.epochs = lesson.epochs(8, 8, 8), .rate = toy ? 0.02F : 0.005F, .batch = toy ? 32 : 16});
+      {.epochs = lesson.epochs(15, 8, 8), .rate = toy ? 0.01F : 0.005F, .batch = toy ? 32 : 16});
 
   const Outcome outcome{before, accuracy(model, data.test), accuracy(bag, data.test)};
   fmt::print("{:<11} test accuracy {:.1f}% for the hierarchy, {:.1f}% for a bag\n", name + ":",
@@ -118,7 +118,7 @@ void tutorial(const Lesson& lesson) {
     const Outcome outcome = compare(lesson, "documents", data, TokenKind::word);
     return lesson.learned("accuracy", outcome.before, outcome.hierarchy, 1);
   }
-  const Outcome words = compare(lesson, "words", generated(2000, evening_out), TokenKind::word);
+  const Outcome words = compare(lesson, "words", generated(4000, evening_out), TokenKind::word);
   lesson.claim(words.hierarchy > 0.95 && words.bag < 0.6,
                "only the hierarchy knows which sentence a word is in");
   if (!lesson.brief) {

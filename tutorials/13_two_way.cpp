@@ -6,27 +6,29 @@
 
 using namespace heed;
 
-// The premise has four animals and their colours. The hypothesis is about one animal.
+// The premise says where five animals are. The hypothesis is about one animal.
 SentencePair farmyard() {
-  std::vector<std::string> animals = {"fox", "owl", "hare", "mole", "goat", "duck", "cat", "hen",
-                                      "cow", "pig", "dog",  "ram",  "bee",  "ant",  "elk", "yak"};
-  std::vector<std::string> colours = {"red", "grey", "brown", "white", "black", "tawny"};
+  std::vector<std::string> animals = {"fox", "owl", "hare", "mole", "goat", "duck",
+                                      "cat", "hen", "cow",  "pig",  "dog",  "ram"};
+  std::vector<std::string> places = {"inside", "outside"};
   default_random().shuffle(animals);
-  default_random().shuffle(colours);
-  SentencePair pair;
-  for (int i = 0; i < 4; ++i)
-    pair.premise += fmt::format("{}{} {}", i == 0 ? "" : ", ", colours[i], animals[i]);
+  default_random().shuffle(places);
+  const int chosen = default_random().below(5), kind = default_random().below(3);
 
-  const int kind = default_random().below(3), chosen = default_random().below(4);
-  const int colour = kind == 1 ? (chosen + 1 + default_random().below(5)) % 6 : chosen;
-  pair.hypothesis = fmt::format("the {} is {}", animals[kind == 2 ? 4 : chosen], colours[colour]);
+  SentencePair pair;
+  for (int i = 0; i < 5; ++i) {
+    pair.premise += fmt::format("{}{} {}", i == 0 ? "" : ", ", animals[i],
+                                i == chosen ? places[0] : any_of(places));
+  }
+  pair.hypothesis =
+      fmt::format("the {} is {}", animals[kind == 2 ? 5 : chosen], places[kind == 1 ? 1 : 0]);
   pair.label = kind == 0 ? "follows" : kind == 1 ? "contradicts" : "cannot tell";
   return pair;
 }
 
 void tutorial(const Lesson& lesson) {
   const bool toy = lesson.files.empty();
-  const auto data = toy ? generated(4000, farmyard) : read_splits(lesson, [&](const auto& file) {
+  const auto data = toy ? generated(10000, farmyard) : read_splits(lesson, [&](const auto& file) {
     return read_sentence_pairs(file, lesson.text());
   });
   std::vector<std::string> texts;
@@ -41,7 +43,7 @@ void tutorial(const Lesson& lesson) {
     if (toy) config = {config.labels, 32, 32, attention, 0};
     const EntailmentClassifier model(config, tokenizer);
     before = accuracy(model, data.test);
-    fit(lesson, model, data, {.epochs = lesson.epochs(15, 8, 15), .rate = toy ? 0.01F : 0.003F});
+    fit(lesson, model, data, {.epochs = lesson.epochs(20, 4, 15), .rate = 0.003F});
 
     const SentencePair& pair = data.test[0];
     const Prediction prediction =

@@ -6,9 +6,9 @@
 
 using namespace heed;
 
-constexpr int digits = 6;
+constexpr int digits = 5;
 
-// "314159>951413"
+// "31415>51413"
 std::string reversal() {
   std::string number;
   for (int i = 0; i < digits; ++i) number += static_cast<char>('0' + default_random().below(10));
@@ -31,13 +31,12 @@ TransformerLanguageModel trained(const Lesson& lesson, const TransformerLanguage
                                  const RunningText& text, const Tokenizer& tokenizer) {
   const bool toy = lesson.files.empty();
   TransformerLanguageModel model(config, tokenizer);
-  AdamW optimizer(model.parameters(),
-                  {.rate = toy ? 0.005F : 0.003F, .beta2 = 0.99F, .weight_decay = 0.1F});
+  AdamW optimizer(model.parameters(), {.rate = 0.003F, .beta2 = 0.99F, .weight_decay = 0.1F});
   train(model, optimizer,
-        text_task(model, text.train, text.valid, {.batch = 12, .seed = lesson.seed}),
+        text_task(model, text.train, text.valid, {.batch = toy ? 24 : 12, .seed = lesson.seed}),
         {.epochs = std::max(lesson.chosen_epochs, 1),
          .steps = lesson.chosen_epochs > 0 ? 0
-                  : lesson.brief           ? 1000
+                  : toy                    ? 3000
                                            : 2000,
          .clip = 1,
          .schedule = {.warmup = 100, .decay = Decay::linear},
@@ -65,14 +64,14 @@ void tutorial(const Lesson& lesson) {
     return lesson.learned("loss", before, model.mean_loss(valid), -1);
   }
 
-  TransformerLanguageModelConfig config{.context = 16, .size = 48, .layers = 2, .heads = 4};
+  TransformerLanguageModelConfig config{.context = 12, .size = 48, .layers = 2, .heads = 4};
   const double before = share_reversed(TransformerLanguageModel(config, tokenizer));
   const auto model = saved_and_loaded(lesson, trained(lesson, config, text, tokenizer));
   const double after = share_reversed(model);
-  fmt::print("314159>{}\n", model.generate("\n314159>", {.tokens = digits, .temperature = 0}));
-  fmt::print("seeing 16 characters: validation loss {:.2f}, numbers reversed {:.2f}\n",
+  fmt::print("31415>{}\n", model.generate("\n31415>", {.tokens = digits, .temperature = 0}));
+  fmt::print("seeing 12 characters: validation loss {:.2f}, numbers reversed {:.2f}\n",
              model.mean_loss(valid), after);
-  save_attention(lesson, "attention", model.attention("\n314159>951413"));
+  save_attention(lesson, "attention", model.attention("\n31415>51413"));
 
   if (!lesson.brief) {
     config.context = 4;

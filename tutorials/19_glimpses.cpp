@@ -6,7 +6,7 @@
 
 using namespace heed;
 
-constexpr int side = 32;
+constexpr int side = 24;
 
 // One of four shapes, anywhere on the page. Each has five dots, so from afar they look alike.
 LabelledImage lost_shape() {
@@ -23,8 +23,9 @@ LabelledImage lost_shape() {
 void tutorial(const Lesson& lesson) {
   const auto data = generated(6000, lost_shape);
   GlimpseClassifierConfig config{.labels = labels_of(data.train),
-                                 .retina = {.patch = 8, .scales = 2, .zoom = 4}};
-  const Fitting how{.epochs = lesson.epochs(30, 15, 0), .rate = 0.005F, .batch = 64};
+                                 .retina = {.patch = 8, .scales = 2, .zoom = 3},
+                                 .deviation = 0.3F};
+  const Fitting how{.epochs = lesson.epochs(70, 40, 0), .rate = 0.002F, .batch = 64};
 
   const GlimpseClassifier model(config);
   const double before = accuracy(model, data.test);

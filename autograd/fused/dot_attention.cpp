@@ -26,7 +26,7 @@ struct HeadLayout {
 
 std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& keys,
                                         const Tensor& values, const Mask& visible, int heads,
-                                        float scale) {
+                                        float scale, const Tensor& bias) {
   const int batch = queries.size(0), count = queries.size(1), time = keys.size(1);
   Tensor context = Tensor::uninitialized({batch, count, values.size(2)});
   Tensor weights = Tensor::uninitialized({batch, heads, count, time});
@@ -39,6 +39,10 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
     for (int item = begin; item < end; ++item) {
       float* w = all_weights + item * count * time;
       multiply(q.in(queries.data(), item), k.in(keys.data(), item).transposed(), {w, time});
+      if (bias.defined()) {  // it is about to be scaled along with the product
+        const float* more = bias.data() + item % heads * count * time;
+        for (int i = 0; i < count * time; ++i) w[i] += more[i] / scale;
+      }
       for (int i = 0; i < count; ++i) {
         const int mask_row = visible.size(1) == 1 ? item / heads : item / heads * count + i;
         mask_scores(w + i * time, visible.data() + mask_row * time, scale, w + i * time, time);
@@ -55,6 +59,8 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
     const Gradient::Target dv = dcontext.defined() ? dx[2].target() : Gradient::Target{};
     const Gradient::Target dq = dx[0].target();
     const Gradient::Target dk = dx[1].target();
+    Tensor dbias = dx[3].wanted() ? Tensor::uninitialized(weights->shape()) : Tensor();
+    float* each_dbias = dbias.defined() ? dbias.mutable_data() : nullptr;
     parallel_for(batch * heads, 2 * cost, [&](int begin, int end) {
       const Buffer buffer(count * time + 1);
       float* dscores = buffer.data();
@@ -72,13 +78,16 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
         for (int i = 0; i < count; ++i) {
           softmax_row_backward(w.at(i, 0), dscores + i * time, scale, dscores + i * time, time);
         }
+        for (int i = 0; each_dbias != nullptr && i < count * time; ++i)
+          each_dbias[item * count * time + i] = dscores[i] / scale;
         if (dq.data != nullptr) multiply(ds, k.in(keys->data(), item), q.in(dq, item));
         if (dk.data != nullptr)
           multiply(ds.transposed(), q.in(queries->data(), item), k.in(dk, item));
       }
     });
+    if (dbias.defined()) dx[3] += std::move(dbias);  // summed over the batch
   };
-  return record_many("dot_attention", {context, weights}, {queries, keys, values},
+  return record_many("dot_attention", {context, weights}, {queries, keys, values, bias},
                      std::move(backward));
 }
 

@@ -11,17 +11,18 @@ namespace heed::detail {
 
 Tensor fused_layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float epsilon) {
   const int n = x.size(-1), rows = x.numel() / n;
+  const bool centred = bias.defined();
   Tensor y = Tensor::uninitialized(x.shape()), moments = Tensor::uninitialized({rows, 2});
   parallel_for(rows, 3 * n + 100,
                [&, out = y.mutable_data(), kept = moments.mutable_data()](int begin, int end) {
                  for (int i = begin; i < end; ++i) {
-                   normalize_row(x.data() + i * n, weight.data(), bias.data(), epsilon, out + i * n,
-                                 kept + 2 * i, n);
+                   normalize_row(x.data() + i * n, weight.data(), centred ? bias.data() : nullptr,
+                                 epsilon, out + i * n, kept + 2 * i, n);
                  }
                });
 
   return record(
-      "layer_norm", y, {x, weight, bias},
+      centred ? "layer_norm" : "rms_norm", y, {x, weight, bias},
       [=, x = Saved(x), weight = Saved(weight)](const Tensor& dy, Gradients& dx) {
         // Each block of rows has its own sums for the weight and the bias, so threads share none.
         constexpr int block = 32;
@@ -33,7 +34,7 @@ Tensor fused_layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bia
           for (int i = begin * block; i < std::min(end * block, rows); ++i) {
             float* own = sums + i / block * 2 * n;
             normalize_row_backward(in + i * n, scale, moments.data() + 2 * i, dy.data() + i * n,
-                                   out + i * n, own, own + n, n);
+                                   out + i * n, own, centred ? own + n : nullptr, n);
           }
         });
         dx[0] += std::move(gradient);

@@ -15,14 +15,15 @@ void normalize_row(const float* x, const float* weight, const float* bias, float
   // is far from zero.
   Vector sum = all(0), squares = all(0);
   for_each_vector(n, [&](auto at) HWY_ATTR { sum = sum + at.pad(at.load(x) - all(x[0]), 0); });
-  const Vector mean = all(moments[0] = x[0] + sum_of(sum) / n);
+  const Vector mean = all(moments[0] = bias != nullptr ? x[0] + sum_of(sum) / n : 0);
   for_each_vector(n, [&](auto at) HWY_ATTR {
     const Vector centred = at.pad(at.load(x) - mean, 0);
     squares = squares + centred * centred;
   });
   const Vector scale = all(moments[1] = 1 / std::sqrt(sum_of(squares) / n + epsilon));
   for_each_vector(n, [&](auto at) HWY_ATTR {
-    at.store(y, (at.load(x) - mean) * scale * at.load(weight) + at.load(bias));
+    const Vector shift = bias != nullptr ? at.load(bias) : all(0);
+    at.store(y, (at.load(x) - mean) * scale * at.load(weight) + shift);
   });
 }
 
@@ -36,9 +37,10 @@ void normalize_row_backward(const float* x, const float* weight, const float* mo
     sum_dz = sum_dz + dz;
     sum_dz_z = sum_dz_z + dz * z;
     at.store(dweight, at.load(dweight) + g * z);
-    at.store(dbias, at.load(dbias) + g);
+    if (dbias != nullptr) at.store(dbias, at.load(dbias) + g);
   });
-  const Vector mean_dz = all(sum_of(sum_dz) / n), mean_dz_z = all(sum_of(sum_dz_z) / n);
+  const Vector mean_dz = all(dbias != nullptr ? sum_of(sum_dz) / n : 0),
+               mean_dz_z = all(sum_of(sum_dz_z) / n);
   for_each_vector(n, [&](auto at) HWY_ATTR {
     const Vector z = (at.load(x) - mean) * scale, dz = at.load(dy) * at.load(weight);
     at.store(dx, scale * (dz - mean_dz - z * mean_dz_z));

@@ -30,6 +30,13 @@ HWY_INLINE Vector normal_integral(Vector x) {
   return hn::IfThenElse(x < all(0), tail, all(1) - tail);
 }
 
+// The approximation Φ(x) ≈ (1 + tanh u) / 2 = σ(2u), where 2u = a x + b x³.
+constexpr float gelu_a = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>,
+                gelu_b = 0.044715F * gelu_a;
+HWY_INLINE Vector rough_integral(Vector x) {
+  return sigmoid_of(x * (all(gelu_a) + all(gelu_b) * x * x));
+}
+
 void apply_to_range(Function function, const float* x, float* y, int n) {
   const auto each = [&](auto f) HWY_ATTR {
     for_each_vector(n, [&](auto at) HWY_ATTR { at.store(y, f(at.load(x))); });
@@ -45,6 +52,14 @@ void apply_to_range(Function function, const float* x, float* y, int n) {
       return each([](Vector v) HWY_ATTR { return v * normal_integral(v); });
     case Function::gelu_slope:
       return each([](Vector v) HWY_ATTR { return normal_integral(v) + v * normal_density(v); });
+    case Function::gelu_tanh:
+      return each([](Vector v) HWY_ATTR { return v * rough_integral(v); });
+    case Function::gelu_tanh_slope:
+      return each([](Vector v) HWY_ATTR {
+        const Vector s = rough_integral(v);
+        return s + s * (all(1) - s) * v * all(gelu_a) +
+               s * (all(1) - s) * v * v * v * all(3 * gelu_b);
+      });
   }
 }
 

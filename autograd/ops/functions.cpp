@@ -112,4 +112,11 @@ Tensor gelu(const Tensor& x) {
   });
 }
 
+Tensor gelu_tanh(const Tensor& x) {
+  Tensor y = vectorised(Function::gelu_tanh, x);
+  return record("gelu_tanh", y, {x}, [x = Saved(x)](const Tensor& dy, Gradients& dx) {
+    dx[0] += dy * vectorised(Function::gelu_tanh_slope, x);
+  });
+}
+
 }  // namespace heed

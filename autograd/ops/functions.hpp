@@ -18,6 +18,7 @@ Tensor tanh(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
 Tensor softplus(const Tensor& x);  // log(1 + exp(x))
 Tensor relu(const Tensor& x);
-Tensor gelu(const Tensor& x);  // x Φ(x), with the exact Φ rather than its tanh approximation
+Tensor gelu(const Tensor& x);       // x Φ(x), with the exact Φ rather than its tanh approximation
+Tensor gelu_tanh(const Tensor& x);  // with that approximation, as in GPT-2 and T5
 
 }  // namespace heed

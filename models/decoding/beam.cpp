@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "autograd/kernels/rows.hpp"
-#include "datasets/special_tokens.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -34,7 +33,7 @@ std::vector<Extension> advance_beam(const detail::Frontier& frontier,
   for (std::size_t rank = 0; rank < needed && unfinished.size() < beam; ++rank) {
     const Extension& candidate = candidates[rank];
     if (std::isinf(candidate.log_probability)) break;  // forbidden, as are all the rest
-    if (candidate.token != end_token) {
+    if (!frontier.ends(candidate)) {
       unfinished.push_back(candidate);
     } else if (rank < beam) {
       Hypothesis hypothesis = frontier.finish(candidate);

@@ -36,17 +36,14 @@ void copy_attention_row(const AttentionRecorder::Call& call, int position, Tenso
 }  // namespace
 
 std::vector<double> score_targets(const Seq2Seq& model, const Ids& source, const Ids& target) {
-  if (source.rank() != 2 || target.rank() != 2 || source.size(0) != target.size(0)) {
-    detail::fail("score_targets: expected source [B, S] and target [B, T], got {} and {}",
-                 source.shape(), target.shape());
-  }
+  detail::check_source_and_target("score_targets", source, target);
   const int batch = target.size(0);
   std::vector<double> scores(batch);
   if (batch == 0) return scores;
 
   const Inference inference;
   DecoderState state = model.start(source);
-  Ids previous = Ids::full({batch}, start_token);
+  Ids previous = Ids::full({batch}, model.special_tokens().start);
   for (int t = 0; t < target.size(1); ++t) {
     const Tensor logits = detail::next_logits(model, previous, state);
     const int vocab = logits.size(1);
@@ -81,7 +78,8 @@ std::vector<LayerAttention> attention_weights(const Seq2Seq& model, const std::v
   const int length = static_cast<int>(target.size());
   for (int t = 0; t < length; ++t) {
     recorder.calls.clear();
-    detail::next_logits(model, Ids::full({1}, t == 0 ? start_token : target[t - 1]), state);
+    detail::next_logits(
+        model, Ids::full({1}, t == 0 ? model.special_tokens().start : target[t - 1]), state);
 
     // A layer that is called twice in a step gets two tables.
     std::vector<bool> filled(layers.size());

@@ -42,7 +42,7 @@ void check_limits(const SearchLimits& limits) {
 }
 
 Frontier::Frontier(const Seq2Seq& model, const Ids& source, const SearchLimits& limits, int copies)
-    : model_(model), limits_(limits) {
+    : model_(model), special_(model.special_tokens()), limits_(limits) {
   check_limits(limits);
   if (source.rank() != 2) fail("search: the source must be [batch, time], got {}", source.shape());
   std::sort(limits_.blank_tokens.begin(), limits_.blank_tokens.end());
@@ -89,8 +89,8 @@ void Frontier::forbid(const Prefix& prefix, std::span<float> logits) const {
   const int length = state_.position;  // with the token now being chosen
   const int steps_left = max_lengths_[prefix.source] - length;
 
-  logits[pad_token] = logits[start_token] = never;
-  if (length < limits_.min_length || prefix.lacks_text) logits[end_token] = never;
+  logits[pad_token] = logits[special_.start] = never;
+  if (length < limits_.min_length || prefix.lacks_text) logits[special_.end] = never;
   if (const int n = limits_.no_repeat; n > 0) {
     // Wherever the last n - 1 tokens came before, what followed them may not follow again.
     const std::vector<int>& tokens = prefix.tokens;
@@ -102,9 +102,9 @@ void Frontier::forbid(const Prefix& prefix, std::span<float> logits) const {
     for (int token : limits_.blank_tokens) logits[token] = never;
   }
   if (steps_left == 0) {
-    const float end_logit = logits[end_token];
+    const float end_logit = logits[special_.end];
     std::fill(logits.begin(), logits.end(), never);
-    logits[end_token] = end_logit;
+    logits[special_.end] = end_logit;
   }
 }
 
@@ -150,7 +150,7 @@ void Frontier::arrange_state(const std::vector<int>& parent_rows) {
       const int i = first + std::min(k, count - 1);
       if (k < count) rows_.push_back(static_cast<int>(order.size()));
       order.push_back(parent_rows[i]);
-      previous.push_back(prefixes_[i].tokens.empty() ? start_token : prefixes_[i].tokens.back());
+      previous.push_back(prefixes_[i].tokens.empty() ? special_.start : prefixes_[i].tokens.back());
     }
     first += count;
   }
@@ -174,9 +174,11 @@ void Frontier::arrange_state(const std::vector<int>& parent_rows) {
 Tensor next_logits(const Seq2Seq& model, const Ids& previous, DecoderState& state) {
   Tensor logits = model.step(previous, state);
   ++state.position;
-  if (logits.rank() != 2 || logits.size(0) != previous.numel() || logits.size(1) <= end_token) {
+  const SpecialTokens special = model.special_tokens();
+  const int last_special = std::max(special.start, special.end);
+  if (logits.rank() != 2 || logits.size(0) != previous.numel() || logits.size(1) <= last_special) {
     fail("step() must return logits [{}, vocab] with a vocab above {}, got {}", previous.numel(),
-         end_token, logits.shape());
+         last_special, logits.shape());
   }
   return logits;
 }

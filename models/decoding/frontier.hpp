@@ -53,6 +53,7 @@ class Frontier {
 
   // Runs the model one step, and calls `visit` for each prefix, on several threads.
   void step(const std::function<void(const NextToken&)>& visit);
+  bool ends(const Extension& extension) const { return extension.token == special_.end; }
   // The hypothesis that an extension by end_token completes, scored by its log-probability.
   Hypothesis finish(const Extension& extension) const;
   // Makes `extensions`, ordered by source, the new prefixes. A source with none leaves the batch.
@@ -64,6 +65,7 @@ class Frontier {
 
   Inference inference_;
   const Seq2Seq& model_;
+  SpecialTokens special_;
   SearchLimits limits_;           // with its blank tokens sorted
   std::vector<int> max_lengths_;  // for each source
   std::vector<Prefix> prefixes_;

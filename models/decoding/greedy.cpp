@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "autograd/kernels/rows.hpp"
-#include "datasets/special_tokens.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -24,7 +23,7 @@ std::vector<Hypothesis> greedy_search(const Seq2Seq& model, const Ids& source,
     std::vector<detail::Extension> unfinished;
     for (const detail::Extension& choice : chosen) {
       if (std::isinf(choice.log_probability)) detail::fail_no_token_allowed();
-      if (choice.token == end_token) {
+      if (frontier.ends(choice)) {
         results[frontier.prefixes()[choice.prefix].source] = frontier.finish(choice);
       } else {
         unfinished.push_back(choice);

@@ -5,7 +5,6 @@
 
 #include "autograd/kernels/rows.hpp"
 #include "autograd/random.hpp"
-#include "datasets/special_tokens.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -125,7 +124,7 @@ std::vector<std::vector<Hypothesis>> sampling_search(const Seq2Seq& model, const
     std::vector<detail::Extension> unfinished;
     std::vector<SampleDraws> their_draws;
     for (const detail::Extension& choice : chosen) {
-      if (choice.token == end_token) {
+      if (frontier.ends(choice)) {
         const int b = frontier.prefixes()[choice.prefix].source;
         results[b][draws[choice.prefix].sample] = frontier.finish(choice);
       } else {

@@ -4,6 +4,7 @@
 #include "models/translation/pre_attention.hpp"
 #include "models/translation/rnn.hpp"
 #include "models/translation/rnn_attention.hpp"
+#include "models/translation/t5.hpp"
 #include "models/translation/transformer.hpp"
 #include "nn/additive_attention.hpp"
 #include "nn/dot_attention.hpp"
@@ -16,7 +17,8 @@ using detail::fail;
 
 void check_model_sizes(const ModelConfig& c) {
   detail::checked(c, detail::list_translator_fields);
-  if (c.architecture != Architecture::transformer && c.hidden_size % 2 != 0) {
+  if (c.architecture != Architecture::transformer && c.architecture != Architecture::t5 &&
+      c.hidden_size % 2 != 0) {
     fail("hidden_size must be even, as each direction of the encoder has half; got {}",
          c.hidden_size);
   }
@@ -56,6 +58,7 @@ std::unique_ptr<Seq2Seq> make_model(const ModelConfig& config, const AttentionFa
       return std::make_unique<detail::PreAttention>(config, make_attention(config, attention));
     default:
       if (attention) fail("only rnn-attention and pre-attention take a custom attention");
+      if (config.architecture == Architecture::t5) return std::make_unique<detail::T5>(config);
       if (config.architecture == Architecture::rnn)
         return std::make_unique<detail::PlainRnn>(config);
       return std::make_unique<detail::Transformer>(config);

@@ -9,12 +9,20 @@
 
 namespace heed {
 
-enum class Architecture { rnn, rnn_attention, pre_attention, transformer };
+enum class Architecture { rnn, rnn_attention, pre_attention, transformer, t5 };
 std::string to_string(Architecture architecture);  // as on the command line
 
 enum class AttentionScore { additive, dot, general, scaled_dot, custom };
 // How the context and the previous token become the decoder's input.
 enum class Merge { concat, sum, dense };
+
+// What T5 has beyond the Transformer's sizes.
+struct T5Config {
+  bool gated = false;  // the feed-forward block of T5 1.1 and Flan-T5, rather than ReLU
+  int buckets = 32;    // see RelativePositionOptions
+  int max_distance = 128;
+  float epsilon = 1e-6F;
+};
 
 // Everything that decides a translator's parameters and what it computes with them.
 struct ModelConfig {
@@ -40,6 +48,8 @@ struct ModelConfig {
   int head_value_size = 0;
 
   int context = 0;  // a chatbot's source is dialogue_prompt() of this many turns; 0 is a translator
+  std::string prefix = {};  // put before every source, such as "translate English to German:"
+  T5Config t5 = {};
 };
 
 // Makes a user's own attention for AttentionScore::custom. Its queries, keys, values and context

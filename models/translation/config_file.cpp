@@ -3,6 +3,7 @@
 #include "datasets/dialogue.hpp"
 #include "datasets/special_tokens.hpp"
 #include "models/model_folder.hpp"
+#include "models/translation/hugging_face.hpp"
 
 namespace heed {
 namespace detail {
@@ -22,7 +23,8 @@ const Names<Architecture>& architecture_names() {
   static const Names<Architecture> names = {{"rnn", Architecture::rnn},
                                             {"rnn-attention", Architecture::rnn_attention},
                                             {"pre-attention", Architecture::pre_attention},
-                                            {"transformer", Architecture::transformer}};
+                                            {"transformer", Architecture::transformer},
+                                            {"t5", Architecture::t5}};
   return names;
 }
 
@@ -65,6 +67,7 @@ void list_translator_fields(ConfigFields& field, ModelConfig& config) {
   field("head_key_size", config.head_key_size, 0, 1024);
   field("head_value_size", config.head_value_size, 0, 1024);
   field("context", config.context, 0, max_context_turns);
+  field("prefix", config.prefix);
 }
 
 std::string config_to_json(ModelConfig config) {
@@ -76,12 +79,19 @@ std::string config_to_json(ModelConfig config) {
 TranslatorFiles read_translator_files(const std::filesystem::path& folder) {
   const std::string origin = (folder / config_file).string();
   ConfigFields reader(read_config_text(folder), origin);
+  if (reader.has("model_type")) return read_t5_files(folder, reader);
   ModelConfig config;
   list_translator_fields(reader, config);
   const std::optional<Tokenizer> tokenizer = read_tokenizer(folder, reader);
   if (!tokenizer) fail("{}: \"tokenizer\" is missing", origin);
   reader.check_all_read();
   return {config, *tokenizer};
+}
+
+void load_translator_weights(const ModelConfig& config, const Module& model,
+                             const std::filesystem::path& folder) {
+  (config.architecture == Architecture::t5 ? load_t5_weights : load_weights)(model,
+                                                                             folder / weights_file);
 }
 
 }  // namespace detail

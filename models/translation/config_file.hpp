@@ -24,5 +24,7 @@ struct TranslatorFiles {
   Tokenizer tokenizer;
 };
 TranslatorFiles read_translator_files(const std::filesystem::path& folder);
+void load_translator_weights(const ModelConfig& config, const Module& model,
+                             const std::filesystem::path& folder);
 
 }  // namespace heed::detail

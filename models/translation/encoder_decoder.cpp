@@ -45,10 +45,7 @@ Tensor EncoderDecoder::embed_target(const Ids& tokens) const {
 }
 
 Tensor EncoderDecoder::features(const Ids& source, const Ids& target) const {
-  if (source.rank() != 2 || target.rank() != 2 || source.size(0) != target.size(0)) {
-    fail("logits: expected a source and a target [batch, time], got {} and {}", source.shape(),
-         target.shape());
-  }
+  check_source_and_target("logits", source, target);
   DecoderState state = start(source);
   return decode(shift_right(target), state);
 }
