@@ -50,9 +50,11 @@ SequenceClassifier new_classifier(SequenceClassifierConfig config,
   if (!vector_file.empty()) config.embedding_size = vectors.values.size(1);
   config.labels = labels_of(examples);
 
-  SequenceClassifier model(
-      config,
-      Tokenizer::train(texts, {.kind = TokenKind::word, .vocab_size = 100'000, .lowercase = true}));
+  SequenceClassifier model(config,
+                           Tokenizer::train(texts, {.kind = TokenKind::word,
+                                                    .vocab_size = 250'000,
+                                                    .min_count = vector_file.empty() ? 2 : 1,
+                                                    .lowercase = true}));
   if (!vector_file.empty()) model.use_vectors(vectors, frozen);
   return model;
 }
@@ -61,16 +63,19 @@ void own_texts(const Lesson& lesson) {
   const auto data = read_splits(
       lesson, [&](const auto& file) { return read_labelled_texts(file, lesson.format); });
   const SequenceClassifierConfig config{
+      .embedding_size = 256,
+      .hidden_size = 64,
       .cell = lesson.choice<CellType>("--cell", {{"lstm", CellType::lstm}, {"gru", CellType::gru}}),
       .pooling = lesson.choice<Pooling>(
           "--pooling",
-          {{"max", Pooling::max}, {"attention", Pooling::attention}, {"last", Pooling::last}}),
-      .word_dropout = 0.2F};
+          {{"attention", Pooling::attention}, {"max", Pooling::max}, {"last", Pooling::last}}),
+      .dropout = 0.6F,
+      .word_dropout = 0.1F};
   const bool frozen = lesson.choice<bool>("--embedding", {{"tuned", false}, {"frozen", true}});
   const SequenceClassifier model =
       new_classifier(config, data.train, lesson.options.at("--vectors"), frozen);
   const double before = accuracy(model, data.test);
-  fit(lesson, model, data, {.epochs = lesson.epochs(0, 0, 10)});
+  fit(lesson, model, data, {.epochs = lesson.epochs(0, 0, 12)});
   save_attention(lesson, "attention",
                  saved_and_loaded(lesson, model).predict(data.test[0].text).attention);
   fmt::print("test accuracy {:.1f}%\n", 100 * accuracy(model, data.test));
@@ -118,5 +123,5 @@ int main(int argc, char** argv) {
        {{"--vectors", "A GloVe or word2vec text file"},
         {"--embedding", "With --vectors: tuned or frozen"},
         {"--cell", "lstm or gru"},
-        {"--pooling", "max, attention or last"}}});
+        {"--pooling", "attention, max or last"}}});
 }

@@ -40,10 +40,11 @@ void tutorial(const Lesson& lesson) {
   double before = 0;
   const auto trained = [&](const char* name, PairAttention attention) {
     EntailmentClassifierConfig config{.labels = labels_of(data.train), .attention = attention};
-    if (toy) config = {config.labels, 32, 32, attention, 0};
+    config.matching = lesson.choice<bool>("--form", {{"matching", true}, {"paper", false}});
+    if (toy) config = {config.labels, 32, 32, attention, 0, false};
     const EntailmentClassifier model(config, tokenizer);
     before = accuracy(model, data.test);
-    fit(lesson, model, data, {.epochs = lesson.epochs(20, 4, 15), .rate = 0.003F});
+    fit(lesson, model, data, {.epochs = lesson.epochs(20, 4, 20), .rate = 0.005F});
 
     const SentencePair& pair = data.test[0];
     const Prediction prediction =
@@ -67,5 +68,6 @@ void tutorial(const Lesson& lesson) {
 int main(int argc, char** argv) {
   return run_lesson(
       argc, argv, tutorial,
-      {"Your own pairs: SICK's TSV, or one with the columns premise, hypothesis and label"});
+      {"Your own pairs: SICK's TSV, or one with the columns premise, hypothesis and label",
+       {{"--form", "matching, or paper for the model exactly as published"}}});
 }

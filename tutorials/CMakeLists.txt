@@ -2,6 +2,7 @@ heed_sources(support_sources support)
 add_library(heed_lesson STATIC ${support_sources})
 heed_configure(heed_lesson)
 target_compile_options(heed_lesson PRIVATE -O1)  # it does none of the heavy work
+target_compile_definitions(heed_lesson PUBLIC HEED_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(heed_lesson PUBLIC heed::heed PRIVATE CLI11::CLI11)
 
 # NN_name.cpp becomes tutorials/NN_name in the build folder.
@@ -13,7 +14,11 @@ foreach(source IN LISTS tutorials)
   target_compile_options(${name} PRIVATE -O1)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE heed_lesson)
-  if(HEED_BUILD_TESTS AND name MATCHES "^[0-9]")
+  if(HEED_BUILD_TESTS AND name MATCHES "pretrained")
+    # A tiny random T5 stands in for the download.
+    add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1 --epochs 300
+      --init ${PROJECT_SOURCE_DIR}/tests/fixtures/t5-gated)
+  elseif(HEED_BUILD_TESTS AND name MATCHES "^[0-9]")
     add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1)
   endif()
 endforeach()

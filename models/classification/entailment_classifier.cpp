@@ -3,6 +3,7 @@
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
 #include "models/model_folder.hpp"
+#include "nn/pooling.hpp"
 
 namespace heed {
 namespace {
@@ -18,6 +19,13 @@ void list_entailment_classifier_fields(detail::ConfigFields& field,
                                      {"word-by-word", PairAttention::word_by_word},
                                      {"two-way", PairAttention::two_way}});
   field("dropout", config.dropout, 0, 1);
+  field("matching", config.matching);
+}
+
+// How many vectors compare() puts side by side.
+int compared_parts(const EntailmentClassifierConfig& config) {
+  const bool attends = config.attention != PairAttention::none;
+  return config.matching ? (attends ? 6 : 4) : (attends ? 2 : 1);
 }
 
 }  // namespace
@@ -26,15 +34,14 @@ EntailmentClassifier::EntailmentClassifier(const EntailmentClassifierConfig& con
                                            Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
       config_(detail::checked(config, list_entailment_classifier_fields)),
-      embed_(child("embed", Embedding(this->tokenizer().size(), config.embedding_size))),
+      embed_(child("embed", small_embedding(config.embedding_size))),
       first_(child("first", LSTM(config.embedding_size, config.hidden_size))),
-      second_(child("second", LSTM(config.embedding_size, config.hidden_size))),
       combine_(child("combine",
-                     Linear((config.attention == PairAttention::none ? 1 : 2) * config.hidden_size,
-                            config.hidden_size))),
+                     Linear(compared_parts(config) * config.hidden_size, config.hidden_size))),
       output_(child("output", Linear((config.attention == PairAttention::two_way ? 2 : 1) *
                                          config.hidden_size,
                                      std::ssize(config.labels)))) {
+  if (!config.matching) second_ = child("second", LSTM(config.embedding_size, config.hidden_size));
   if (config.attention != PairAttention::none)
     attention_ = child("attention", WordByWordAttention(config.hidden_size));
 }
@@ -44,12 +51,20 @@ EntailmentClassifier::EntailmentClassifier(const EntailmentClassifierConfig& con
 Attended EntailmentClassifier::compare(const Ids& first, const Ids& second) const {
   const Mask in_first = first != pad_token, in_second = second != pad_token;
   const RecurrentOutput before = first_(dropout(embed_(first), config_.dropout), in_first);
-  const RecurrentOutput after =
-      second_(dropout(embed_(second), config_.dropout), in_second, {.cell = before.state.cell});
-  if (!attention_) return {tanh(combine_(after.last())), {}};
+  const RecurrentOutput after = (second_ ? *second_ : first_)(
+      dropout(embed_(second), config_.dropout), in_second, {.cell = before.state.cell});
+  const Tensor p = before.last(), h = after.last();
+  std::vector<Tensor> parts = {h};
+  if (config_.matching) parts.insert(parts.end(), {p, p * h, abs(p - h)});
+  if (!attention_) return {tanh(combine_(concat(parts, 1))), {}};
 
   const Attended found = (*attention_)(after.outputs, in_second, before.outputs, in_first);
-  return {tanh(combine_(concat({found.context, after.last()}, 1))), found.weights};
+  parts.push_back(found.context);
+  if (config_.matching) {  // the worst mismatch between a word and what it attended to
+    parts.push_back(
+        max_pool(abs(matmul(found.weights, before.outputs) - after.outputs), in_second));
+  }
+  return {tanh(combine_(concat(parts, 1))), found.weights};
 }
 
 EntailmentClassifier::Judgement EntailmentClassifier::judge(

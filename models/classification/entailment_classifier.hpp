@@ -19,10 +19,13 @@ enum class PairAttention {
 
 struct EntailmentClassifierConfig {
   std::vector<std::string> labels = {};
-  int embedding_size = 100;
-  int hidden_size = 100;
+  int embedding_size = 50;
+  int hidden_size = 50;
   PairAttention attention = PairAttention::two_way;
-  float dropout = 0.2F;
+  float dropout = 0.3F;
+  // Unlike the paper: one LSTM reads both sentences, and their states are compared by product and
+  // difference. A few thousand pairs are too few for a network to find out what "the same" means.
+  bool matching = true;
 };
 
 // Does a premise imply a hypothesis? (Rocktäschel et al., 2015.) One LSTM reads the premise. A
@@ -55,7 +58,8 @@ class EntailmentClassifier : public TextModel {
 
   EntailmentClassifierConfig config_;
   Embedding embed_;
-  LSTM first_, second_;
+  LSTM first_;
+  std::optional<LSTM> second_;
   std::optional<WordByWordAttention> attention_;
   Linear combine_, output_;
 };

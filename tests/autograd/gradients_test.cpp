@@ -69,6 +69,7 @@ TEST_CASE("gradients of elementwise functions") {
     CHECK_GRADIENTS(sigmoid(x), x);
     CHECK_GRADIENTS(softplus(x), x);
     CHECK_GRADIENTS(gelu(x), x);
+    CHECK_GRADIENTS(gelu_tanh(x), x);
     CHECK_GRADIENTS(log(p), p);
     CHECK_GRADIENTS(sqrt(p), p);
     CHECK_GRADIENTS(pow(p, -1.5F), p);

@@ -21,8 +21,9 @@ struct ProgramResult {
 // The heed program, started with no shell in between and `input` as its standard input.
 class RunningProgram {
  public:
-  explicit RunningProgram(std::vector<std::string> arguments, const std::string& input = "") {
-    arguments.insert(arguments.begin(), HEED_PROGRAM);
+  explicit RunningProgram(std::vector<std::string> arguments, const std::string& input = "",
+                          const char* program = HEED_PROGRAM) {
+    arguments.insert(arguments.begin(), program);
     std::vector<char*> argv;
     argv.reserve(arguments.size() + 1);
     for (std::string& argument : arguments) argv.push_back(argument.data());
@@ -34,9 +35,9 @@ class RunningProgram {
     posix_spawn_file_actions_addopen(&actions, 0, in.c_str(), O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, 1, out.c_str(), O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_addopen(&actions, 2, err.c_str(), O_WRONLY | O_CREAT, 0600);
-    const int failure = posix_spawn(&id_, HEED_PROGRAM, &actions, nullptr, argv.data(), environ);
+    const int failure = posix_spawn(&id_, program, &actions, nullptr, argv.data(), environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0) throw std::runtime_error("cannot start " HEED_PROGRAM);
+    if (failure != 0) throw std::runtime_error("cannot start " + arguments[0]);
   }
 
   pid_t id() const { return id_; }

@@ -1,8 +1,6 @@
 // Every layer's and loss's outputs and gradients, fused and as twins, against PyTorch's.
 // tests/fixtures/make_layers.py has the same cases.
 
-#include <map>
-
 #include "nn/additive_attention.hpp"
 #include "nn/dot_attention.hpp"
 #include "nn/embedding.hpp"
@@ -17,33 +15,11 @@ using namespace heed::testing;
 
 namespace {
 
-// An input that a case lacks is undefined.
-using Inputs = std::map<std::string, Tensor>;
-
 Mask visible() { return length_mask({2, 4, 1}, 4); }
 
 void check_case(const std::string& name, const Module& module,
                 const std::function<Tensor(Inputs&)>& forward) {
-  const Fixture fixture("layers.safetensors", name);
-  fixture.load(module);
-  for (bool reference : {false, true}) {
-    CAPTURE(name, reference);
-    const UseReference twins(reference);
-    Inputs inputs;
-    for (const NamedTensor& input : fixture.group("input"))
-      inputs[input.name] = trainable(input.tensor);
-    std::vector<NamedTensor> sources = module.named_parameters();
-    for (const auto& input : inputs) sources.push_back({input.first, input.second});
-
-    module.zero_grad();
-    const Tensor output = joined({forward(inputs)});
-    CHECK(agree(output, fixture["output"]));
-    output.backward(cos(arange(output.numel())));
-    for (const NamedTensor& source : sources) {
-      CAPTURE(source.name);
-      CHECK(agree(source.tensor.grad(), fixture["gradient/" + source.name]));
-    }
-  }
+  check_against(Fixture("layers.safetensors", name), module, forward);
 }
 
 void check_attention(const std::string& name, const Attention& attention) {

@@ -124,7 +124,7 @@ TEST_CASE("a damaged weights file is an error that names it") {
 
   refuses(good + "x", "1 bytes follow");
   refuses(std::string("\0\0\0\0\0\0\0\x10{}", 10), "1152921504606846976 bytes");
-  refuses(one("F16", "[4]", "[0,8]"), "\"w\" has dtype \"F16\"");
+  refuses(one("I16", "[4]", "[0,8]"), "\"w\" has dtype \"I16\"");
   refuses(one("F32", "[3]", "[0,8]"), "does not fill");
   refuses(one("F32", "[-2]", "[0,8]"), "needs a dtype");
   refuses(one("F32", "[1]", "[4,8]"), "does not start");
@@ -162,4 +162,21 @@ TEST_CASE("a save that runs out of room leaves the old file and nothing else") {
   CHECK_THROWS_WITH(save_large(), mentions("cannot write"));
   CHECK(load_tensors(folder / "t").tensors.at(0).name == "old");
   CHECK(!std::filesystem::exists(folder / "t.partial"));
+}
+
+TEST_CASE("half precision is widened, subnormals and infinities included") {
+  const TemporaryFolder folder;
+  const auto widened = [&](const char* type, const std::vector<std::uint16_t>& bits) {
+    const std::string header =
+        fmt::format(R"({{"w":{{"dtype":"{}","shape":[{}],"data_offsets":[0,{}]}}}})", type,
+                    bits.size(), 2 * bits.size());
+    const std::string values(reinterpret_cast<const char*>(bits.data()), 2 * bits.size());
+    return load_tensors(folder.write("half", safetensors_bytes(header, values)))
+        .tensors.at(0)
+        .tensor.to_vector();
+  };
+  CHECK(widened("F16", {0x3C00, 0xC100, 0x7BFF, 0x0001, 0xFC00}) ==
+        std::vector<float>{1, -2.5F, 65504, 0x1p-24F, -INFINITY});
+  CHECK(std::isnan(widened("F16", {0x7E00})[0]));
+  CHECK(widened("BF16", {0x3F80, 0xC020}) == std::vector<float>{1, -2.5F});
 }

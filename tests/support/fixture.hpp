@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,5 +42,32 @@ class Fixture {
   std::string name_;
   std::vector<NamedTensor> tensors_;
 };
+
+// An input that a case lacks is undefined.
+using Inputs = std::map<std::string, Tensor>;
+
+// Loads a layer's weights, and checks its output and gradients, fused and as twins.
+inline void check_against(const Fixture& fixture, const Module& module,
+                          const std::function<Tensor(Inputs&)>& forward) {
+  fixture.load(module);
+  for (bool reference : {false, true}) {
+    CAPTURE(fixture.name(), reference);
+    const UseReference twins(reference);
+    Inputs inputs;
+    for (const NamedTensor& input : fixture.group("input"))
+      inputs[input.name] = trainable(input.tensor);
+    std::vector<NamedTensor> sources = module.named_parameters();
+    for (const auto& input : inputs) sources.push_back({input.first, input.second});
+
+    module.zero_grad();
+    const Tensor output = joined({forward(inputs)});
+    CHECK(agree(output, fixture["output"]));
+    output.backward(cos(arange(output.numel())));
+    for (const NamedTensor& source : sources) {
+      CAPTURE(source.name);
+      CHECK(agree(source.tensor.grad(), fixture["gradient/" + source.name]));
+    }
+  }
+}
 
 }  // namespace heed::testing

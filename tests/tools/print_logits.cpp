@@ -6,8 +6,7 @@
 #include <sstream>
 
 #include "autograd/modes.hpp"
-#include "models/model_folder.hpp"
-#include "nn/safetensors.hpp"
+#include "models/translator.hpp"
 
 using namespace heed;
 
@@ -25,12 +24,10 @@ Ids read_ids(const std::string& text) {
 
 int main(int argc, char** argv) try {
   if (argc != 4) detail::fail("usage: heed_print_logits FOLDER \"SOURCE IDS\" \"TARGET IDS\"");
-  const std::filesystem::path folder = argv[1];
-  const auto model = make_model(detail::read_model_config(folder));
-  load_weights(*model, folder / detail::weights_file);
+  const Translator translator = Translator::load(argv[1]);
 
   const Inference inference;
-  const Tensor logits = model->logits(read_ids(argv[2]), read_ids(argv[3]));
+  const Tensor logits = translator.model().logits(read_ids(argv[2]), read_ids(argv[3]));
   int printed = 0;
   for (float value : logits.values())
     fmt::print("{}{}", value, ++printed % logits.size(-1) == 0 ? '\n' : ' ');

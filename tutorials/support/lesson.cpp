@@ -60,8 +60,10 @@ int run_lesson(int argc, char** argv, const std::function<void(const Lesson&)>& 
         ->delimiter(',')
         ->expected(2)
         ->needs(own);
-    for (const auto& [flag, help] : usage.options)
-      program.add_option(flag, lesson.options[flag], help)->needs(own);
+    for (const auto& [flag, help] : usage.options) {
+      CLI::Option* option = program.add_option(flag, lesson.options[flag], help);
+      if (flag != "--init") option->needs(own);
+    }
   }
 
   try {

@@ -53,9 +53,8 @@ struct Lesson {
 const std::filesystem::path& only_file(const Lesson::Paths& files);
 
 struct Usage {
-  std::string files = {};  // what FILES are; empty if it takes none
-  std::map<std::string, std::string> options =
-      {};  // more flags, such as "--vectors", and their help
+  std::string files = {};                           // what FILES are; empty if it takes none
+  std::map<std::string, std::string> options = {};  // more flags for FILES, with their help
 };
 
 // Reads the command line, runs `body`, and returns the exit status.

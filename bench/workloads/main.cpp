@@ -11,7 +11,7 @@
 #include "autograd/profile.hpp"
 #include "autograd/random.hpp"
 #include "autograd/runtime.hpp"
-#include "bench/workloads.hpp"
+#include "bench/workloads/workloads.hpp"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "bench/workloads.hpp"
+#include "bench/workloads/workloads.hpp"
 
 #include <heed.hpp>
 

@@ -1,0 +1,60 @@
+#include "nn/safetensors.hpp"
+#include "tests/cli/run_program.hpp"
+#include "tests/support/tensors.hpp"
+
+namespace {
+
+heed::Tensor weight_in(const std::filesystem::path& folder, const std::string& name) {
+  const heed::TensorFile file = heed::load_tensors(folder / "model.safetensors");
+  const auto found = std::ranges::find(file.tensors, name, &heed::NamedTensor::name);
+  return found == file.tensors.end() ? heed::Tensor() : found->tensor;
+}
+
+}  // namespace
+
+TEST_CASE("T5 is fine-tuned with a prefix that it keeps, and frozen parts stay as they were") {
+  const TemporaryFolder folder;
+  const std::string t5 = HEED_FIXTURES "/t5-gated", out = folder / "tuned";
+  const std::string pairs = folder.write("pairs.tsv", "the dog\tder Hund\nin the house\tim Haus\n");
+  const auto tune = [&](const char* frozen, const std::string& to) {
+    return run_program({"train", "--init",     t5,    "--train",  pairs,   "--out",
+                        to,      "--hold-out", "0",   "--prefix", "a cat", "--freeze",
+                        frozen,  "--steps",    "150", "--rate",   "0.03",  "--dropout",
+                        "0",     "--threads",  "1"});
+  };
+  REQUIRE(tune("encoder.block.0,shared", out).status == 0);
+  CHECK(run_program({"translate", out}, "in the house\nthe dog\n").out == "im Haus\nder Hund\n");
+  CHECK_THAT(run_program({"chat", out}, "the dog\n/attention\n").out,
+             mentions("der Hund\n") && mentions("▁a"));
+  CHECK_THAT(run_program({"info", out}).out,
+             mentions("model: t5") && mentions("\"heed_prefix\": \"a cat\""));
+  for (const auto& [name, frozen] : {std::pair{"shared.weight", true},
+                                     {"encoder.block.0.layer.0.SelfAttention.q.weight", true},
+                                     {"encoder.block.1.layer.0.SelfAttention.q.weight", false}}) {
+    CHECK(static_cast<bool>(heed::testing::agree(weight_in(out, name), weight_in(t5, name), 0)) ==
+          frozen);
+  }
+  CHECK_THAT(tune("encode", folder / "a").err, mentions("no part called \"encode\""));
+  CHECK_THAT(tune("encoder,decoder,shared,lm_head", folder / "b").err,
+             mentions("nothing to train"));
+  CHECK_THAT(run_program({"train", "--model", "t5", "--train", pairs, "--out", folder / "c"}).err,
+             mentions("--init"));
+}
+
+TEST_CASE("a translator starts from word vectors, frozen or tuned") {
+  const TemporaryFolder folder;
+  const std::string pairs = folder.write("pairs.tsv", "dog dog dog\tHund\ndog cat\tKatze\n");
+  const std::string vectors = folder.write("vectors.txt", "dog 1 2 3 4\ncat 0 1 0 1\n");
+  for (const bool frozen : {true, false}) {
+    const std::string out = folder / (frozen ? "frozen" : "tuned");
+    std::vector<std::string> command = {"train", "--model", "rnn",      "--train",   pairs,
+                                        "--out", out,       "--tokens", "word",      "--hold-out",
+                                        "0",     "--steps", "5",        "--vectors", vectors};
+    if (frozen) command.emplace_back("--freeze-vectors");
+    CHECK_THAT(run_program(command).err, mentions("2 of 8 tokens have a word vector"));
+    const heed::Tensor dog = select(weight_in(out, "source_embedding.weight"), 0, 4);
+    const heed::Tensor direction = dog / dog.at({0}), given({1, 2, 3, 4});
+    CHECK(static_cast<bool>(heed::testing::agree(direction, given)) == frozen);
+    CHECK(heed::testing::agree(direction, given, 0.2F));
+  }
+}
