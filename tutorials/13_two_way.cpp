@@ -41,10 +41,10 @@ void tutorial(const Lesson& lesson) {
   const auto trained = [&](const char* name, PairAttention attention) {
     EntailmentClassifierConfig config{.labels = labels_of(data.train), .attention = attention};
     config.matching = lesson.choice<bool>("--form", {{"matching", true}, {"paper", false}});
-    if (toy) config = {config.labels, 32, 32, attention, 0, false};
+    if (toy) config = {config.labels, 32, 32, attention, 0};
     const EntailmentClassifier model(config, tokenizer);
     before = accuracy(model, data.test);
-    fit(lesson, model, data, {.epochs = lesson.epochs(20, 4, 20), .rate = 0.005F});
+    fit(lesson, model, data, {.epochs = lesson.epochs(12, 4, 20), .rate = 0.005F});
 
     const SentencePair& pair = data.test[0];
     const Prediction prediction =

@@ -6,16 +6,17 @@
 
 using namespace heed;
 
-// Three made-up names, then the same three again. No line comes twice, so they must be copied.
+// Four made-up names, then the same four again. They are too many to learn by heart, so they must
+// be copied.
 std::string echo() {
   std::string names;
-  for (int i = 0; i < 3; ++i) names += made_up_word(1) + ' ';
+  for (int i = 0; i < 4; ++i) names += made_up_word(1) + ' ';
   return names + "echo " + names;
 }
 
 void tutorial(const Lesson& lesson) {
   const bool toy = lesson.files.empty();
-  const RunningText text = running_text(lesson, 6000, echo);
+  const RunningText text = running_text(lesson, 20'000, echo);
   const Tokenizer tokenizer = Tokenizer::train({text.train}, {.kind = TokenKind::word,
                                                               .vocab_size = 10'000,
                                                               .min_count = 3,
@@ -35,7 +36,7 @@ void tutorial(const Lesson& lesson) {
     const TrainingResult result =
         train(model, optimizer,
               text_task(model, text.train, text.valid, {.batch = 16, .seed = lesson.seed}),
-              {.epochs = lesson.epochs(12, 6, 8),
+              {.epochs = lesson.epochs(6, 2, 8),
                .clip = 1,
                .schedule = {.warmup = 50, .decay = Decay::linear},
                .seed = lesson.seed,
@@ -47,15 +48,14 @@ void tutorial(const Lesson& lesson) {
     const RecurrentLanguageModel loaded = saved_and_loaded(lesson, model, name);
     const double perplexity = std::exp(loaded.mean_loss(tokenizer.encode(text.valid)));
     const std::string prompt =
-        toy ? "ba di fo echo" : text.valid.substr(0, text.valid.find('\n', 20));
+        toy ? "\nba di fo mu echo" : text.valid.substr(0, text.valid.find('\n', 20));
     fmt::print(
         "{:<18} {:>8} weights, perplexity {:6.2f}   {} →{}\n", name, model.parameter_count(),
         perplexity, normalize_text(prompt),
-        " " + normalize_text(loaded.generate(prompt, {.tokens = toy ? 3 : 8, .temperature = 0})));
+        " " + normalize_text(loaded.generate(prompt, {.tokens = toy ? 4 : 8, .temperature = 0})));
     if (roles == Roles::key_value_predict)
-      save_attention(
-          lesson, "attention",
-          loaded.attention(toy ? "mu si la echo mu si la\nba di fo echo ba di fo" : prompt));
+      save_attention(lesson, "attention",
+                     loaded.attention(toy ? "\nba di fo mu echo ba di fo mu" : prompt));
     return perplexity;
   };
   const double lstm = lesson.brief ? 0 : trained("LSTM", 0, Roles::plain);
@@ -64,7 +64,7 @@ void tutorial(const Lesson& lesson) {
   const double three = trained("key-value-predict", 5, Roles::key_value_predict);
   lesson.save("perplexity.svg", to_svg(chart));
 
-  lesson.claim(std::max({plain, key_value, three}) < lstm,
+  lesson.claim(std::max({plain, key_value, three}) < 0.85 * lstm,
                "every kind of attention beats the LSTM alone");
   lesson.learned("perplexity", tokenizer.size(), three, -40);  // from that of an even guess
 }

@@ -36,7 +36,7 @@ TransformerLanguageModel trained(const Lesson& lesson, const TransformerLanguage
         text_task(model, text.train, text.valid, {.batch = toy ? 24 : 12, .seed = lesson.seed}),
         {.epochs = std::max(lesson.chosen_epochs, 1),
          .steps = lesson.chosen_epochs > 0 ? 0
-                  : toy                    ? 3000
+                  : toy                    ? 5000
                                            : 2000,
          .clip = 1,
          .schedule = {.warmup = 100, .decay = Decay::linear},

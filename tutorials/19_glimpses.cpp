@@ -25,7 +25,7 @@ void tutorial(const Lesson& lesson) {
   GlimpseClassifierConfig config{.labels = labels_of(data.train),
                                  .retina = {.patch = 8, .scales = 2, .zoom = 3},
                                  .deviation = 0.3F};
-  const Fitting how{.epochs = lesson.epochs(70, 40, 0), .rate = 0.002F, .batch = 64};
+  const Fitting how{.epochs = lesson.epochs(100, 50, 0), .rate = 0.002F, .batch = 64};
 
   const GlimpseClassifier model(config);
   const double before = accuracy(model, data.test);

@@ -10,7 +10,8 @@ using namespace heed;
 
 namespace {
 
-constexpr int max_length = 100;
+constexpr int max_length =
+    101;  // the peers write 100 tokens at most, and heed counts the end token
 
 // The seconds of the second call. The first warms up.
 double seconds_of(const std::function<void()>& warm_up, const std::function<void()>& work) {

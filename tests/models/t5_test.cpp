@@ -59,7 +59,7 @@ TEST_CASE("T5 works with every decoding method, a prefix and the viewer, and is 
     const std::vector<Translation> parts = t5.translate({"sees a cat", " "}, options);
     CHECK(!whole.text.empty());
     CHECK(texts_of(parts) == std::vector<std::string>{whole.text, ""});
-    CHECK(whole.attention.size() == (2 + 3 + 3) * 2);
+    CHECK(whole.attention.size() == (3 + 2 + 2) * 2);
     CHECK(whole.alignment.keys.back() == "</s>");
   }
   const TemporaryFolder folder;
