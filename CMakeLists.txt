@@ -18,6 +18,13 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+heed_find_core_dependencies()
+heed_find_text_dependencies()
+find_package(nlohmann_json 3.9 REQUIRED)
+set(MPI_CXX_FOUND FALSE)
+if(HEED_USE_MPI)
+  heed_find_mpi(QUIET)
+endif()
 
 # heed::core: tensors, layers and optimisers.
 heed_sources(core_sources autograd nn optim)
@@ -31,7 +38,8 @@ target_compile_definitions(heed_core PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_link_libraries(heed_core
   PUBLIC fmt::fmt
-  PRIVATE PkgConfig::OpenBLAS OpenMP::OpenMP_CXX PkgConfig::Highway nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::heed_openblas OpenMP::OpenMP_CXX PkgConfig::heed_highway
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # heed::heed: the core, with text, models and training.
 heed_sources(library_sources viz datasets models training)
@@ -42,8 +50,8 @@ heed_embed(heed_library datasets/toy/chat_topics.txt viz/attention_page.css viz/
 set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
 target_link_libraries(heed_library
   PUBLIC heed::core
-  PRIVATE PkgConfig::SentencePiece PkgConfig::utf8proc ZLIB::ZLIB Iconv::Iconv ${CSV_LIBRARY}
-          nlohmann_json::nlohmann_json)
+  PRIVATE PkgConfig::heed_sentencepiece PkgConfig::heed_utf8proc ZLIB::ZLIB Iconv::Iconv
+          ${HEED_CSV_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 if(MPI_CXX_FOUND)
   target_link_libraries(heed_library PRIVATE MPI::MPI_CXX)
   set_source_files_properties(training/collectives.cpp PROPERTIES COMPILE_DEFINITIONS HEED_MPI)
@@ -55,6 +63,7 @@ if(HEED_BUILD_TESTS)
 endif()
 
 if(HEED_BUILD_PROGRAMS)
+  find_package(CLI11 2 REQUIRED)
   heed_program(heed cli)
   target_link_libraries(heed PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
   heed_program(heed_demo demo)
@@ -63,4 +72,8 @@ if(HEED_BUILD_PROGRAMS)
   heed_program(heed_bench_t5 bench/t5)
   target_link_libraries(heed_bench_t5 PRIVATE nlohmann_json::nlohmann_json)
   add_subdirectory(tutorials)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()

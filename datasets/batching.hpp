@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "autograd/array.hpp"
@@ -9,6 +10,14 @@
 #include "datasets/tokenizer.hpp"
 
 namespace heed {
+
+// One field of every example: pad_tokens(each(batch, &Example::words)).
+template <class Example, class Field>
+std::vector<Field> each(const std::vector<Example>& examples, Field Example::*field) {
+  std::vector<Field> fields(examples.size());
+  std::ranges::transform(examples, fields.begin(), field);
+  return fields;
+}
 
 // Without end tokens.
 struct TokenPair {

@@ -35,19 +35,23 @@ std::vector<LabelledText> read_labelled_texts(const std::filesystem::path& path,
       !options.columns.empty()) {
     const Corpus table = read_corpus({path}, options);
     for (const auto& [reason, count] : table.skipped) {
-      if (reason.starts_with("empty s") || reason.starts_with("empty t") ||
-          reason == "too few columns") {
-        detail::fail("{}: {} rows lack a label or a text", path.string(), count);
+      if (reason.find("blank") == std::string::npos && reason.find("header") == std::string::npos) {
+        detail::fail("{}: {} rows lack a label or a text, or do not fit the table ({})",
+                     path.string(), count, reason);
       }
     }
     for (const TextPair& row : table.pairs) examples.push_back({row.target, row.source});
     return examples;
   }
-  detail::for_each_record(path, {options.encoding}, [&](const std::string& raw) {
-    const std::string line = normalize_text(raw);
-    const std::size_t space = line.find(' ');
-    if (space == std::string::npos) detail::fail("expected a label, a space and a text");
-    examples.push_back({line.substr(space + 1), line.substr(0, space)});
+  detail::for_each_record(path, {options.encoding}, [&](const std::string& line) {
+    auto [label, text] = detail::first_word_and_rest(normalize_text(line));
+    if (const std::size_t tab = line.find('\t'); tab != std::string::npos) {
+      const std::string before = normalize_text(line.substr(0, tab)),
+                        after = normalize_text(line.substr(tab));
+      if (!before.empty() && !after.empty()) std::tie(label, text) = std::pair(before, after);
+    }
+    if (text.empty()) detail::fail("expected a label, a space and a text");
+    examples.push_back({text, label});
   });
   return detail::at_least_one(std::move(examples), path);
 }
@@ -60,6 +64,7 @@ std::vector<Document> read_documents(const std::filesystem::path& path,
     const nlohmann::json& label = record.at("label");
     Document document{.label = label.is_number() ? label.dump()
                                                  : normalize_text(label.get<std::string>())};
+    if (document.label.empty()) detail::fail("the label is empty");
     for (const std::string& sentence : record.at("sentences").get<std::vector<std::string>>()) {
       document.parts.push_back(normalize_text(sentence));
     }
@@ -72,12 +77,17 @@ std::vector<SentencePair> read_sentence_pairs(const std::filesystem::path& path,
                                               const TextOptions& options) {
   std::vector<SentencePair> pairs;
   std::optional<PairColumns> columns;
+  std::vector<std::string> header;
   detail::for_each_record(path, options, [&](const std::string& line) {
     std::vector<std::string> fields = detail::tab_fields(line);
     if (!columns) {
-      columns = find_pair_columns(fields);
+      columns = find_pair_columns(header = fields);
       return;
     }
+    if (fields == header) return;
+    while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
+    if (fields.size() > header.size())
+      detail::fail("more columns than the header has; is there a tab in a sentence?");
     fields.resize(std::ranges::max(*columns) + 1);
     const auto [premise, hypothesis, label] = *columns;
     if (fields[premise].empty() || fields[hypothesis].empty() || fields[label].empty()) {

@@ -44,17 +44,15 @@ std::vector<Story> read_babi(const std::filesystem::path& path, const TextOption
   int previous = 0;
   detail::for_each_record(path, options, [&](const std::string& line) {
     std::vector<std::string> fields = detail::tab_fields(line);
-    const std::size_t space = fields[0].find(' ');
-    const std::string number = fields[0].substr(0, space);
+    const auto [number, text] = detail::first_word_and_rest(fields[0]);
     if (number == "1") {
       sentences.clear();
       sentence_of_line.clear();
       previous = 0;
     }
-    if (space == std::string::npos || number != std::to_string(++previous)) {
+    if (text.empty() || number != std::to_string(++previous)) {
       detail::fail("expected the line number 1 or {}, a space and a sentence", previous);
     }
-    const std::string text = fields[0].substr(space + 1);
     fields.resize(3);
     if (fields[1].empty()) {
       if (text.find('?') != std::string::npos)

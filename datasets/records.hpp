@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "autograd/error.hpp"
 #include "datasets/text_file.hpp"
+#include "datasets/unicode.hpp"
 
 namespace heed::detail {
 
@@ -33,6 +35,13 @@ inline std::vector<std::string> tab_fields(std::string_view line) {
     fields.push_back(normalize_text(line.substr(0, tab)));
   }
   return fields;
+}
+
+// Normalised text as its first word and the rest. Either may be empty.
+inline std::pair<std::string, std::string> first_word_and_rest(const std::string& text) {
+  const std::u32string characters = code_points(text);
+  const auto space = std::ranges::find_if(characters, is_space);
+  return {to_utf8({characters.begin(), space}), normalize_text(to_utf8({space, characters.end()}))};
 }
 
 template <class Example>

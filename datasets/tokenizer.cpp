@@ -264,6 +264,12 @@ std::string Tokenizer::token(int id) const {
   return label == " " ? "▁" : label == "\n" ? "↵" : label;
 }
 
+std::vector<std::string> Tokenizer::tokens(const std::vector<int>& ids) const {
+  std::vector<std::string> labels(ids.size());
+  std::ranges::transform(ids, labels.begin(), [&](int id) { return token(id); });
+  return labels;
+}
+
 bool Tokenizer::is_blank(int id) const {
   const std::string& text = state_->text(id);
   if (text.size() == 1 && !detail::is_utf8(text)) {

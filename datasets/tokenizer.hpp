@@ -60,6 +60,7 @@ class Tokenizer {
 
   // A label for pictures, such as "▁Haus", "<0xE2>" or "</s>".
   std::string token(int id) const;
+  std::vector<std::string> tokens(const std::vector<int>& ids) const;
   // True if the token may add nothing but white space. Ids with any other token among them decode
   // to a line that is not empty.
   bool is_blank(int id) const;

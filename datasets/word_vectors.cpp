@@ -43,6 +43,8 @@ WordVectors read_word_vectors(const std::filesystem::path& path, const WordVecto
        line = reader.next()) {
     const std::vector<std::string_view> fields = vector_fields(*line);
     if (fields.empty()) continue;
+    if (line->find('\r') != std::string::npos)
+      detail::fail("{}: its lines end in CR alone; save it with LF or CRLF", reader.name());
     if (size == 0) {
       if (fields.size() == 2 && parse_number(fields[0], promised) &&
           parse_number(fields[1], size) && size > 0)

@@ -43,9 +43,7 @@ void write_model_folder(const std::filesystem::path& folder, ConfigFields& confi
   if (text.size() > max_config_bytes)
     fail("cannot save {}: its config is larger than {} bytes", folder.string(), max_config_bytes);
 
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail("cannot create {}: {}", folder.string(), error.message());
+  create_folder(folder);
   // The weights are likeliest to fill the disk, and the config is what makes a folder a model.
   save_weights(model, folder / weights_file);
   if (tokenizer != nullptr) write_atomically(folder / tokenizer_file, tokenizer->serialize());

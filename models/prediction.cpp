@@ -1,6 +1,7 @@
 #include "models/prediction.hpp"
 
 #include "autograd/ops.hpp"
+#include "datasets/text_file.hpp"
 #include "nn/init.hpp"
 
 namespace heed {
@@ -14,15 +15,19 @@ Embedding TextModel::small_embedding(int size) const {
   return {tokenizer_.size(), size, {normal_init({tokenizer_.size(), size}, 0.1F)}};
 }
 
+std::vector<Token> TextModel::tokens_of(const std::string& text) const {
+  std::vector<Token> tokens = tokenizer_.split(normalize_text(text));
+  if (tokens.size() > max_text_tokens)
+    detail::fail("a text has {} tokens, and the limit is {}", tokens.size(), max_text_tokens);
+  return tokens;
+}
+
 std::vector<int> TextModel::ids_of(const std::string& text) const {
-  std::vector<int> ids = tokenizer_.encode(text);
-  if (ids.size() > max_text_tokens)
-    detail::fail("a text has {} tokens, and the limit is {}", ids.size(), max_text_tokens);
-  return ids;
+  return each(tokens_of(text), &Token::id);
 }
 
 std::vector<std::string> TextModel::words_of(const std::string& text) const {
-  return detail::each(tokenizer_.split(text), &Token::text);
+  return each(tokens_of(text), &Token::text);
 }
 
 AttentionLayer attention_layer(const std::string& name, const std::vector<std::string>& queries,

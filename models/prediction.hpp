@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "autograd/array.hpp"
-#include "datasets/tokenizer.hpp"
+#include "datasets/batching.hpp"
 #include "nn/embedding.hpp"
 #include "viz/attention_page.hpp"
 
@@ -38,6 +37,8 @@ class TextModel : public Module {
 
   // With small random values, so that a rare word says little until it has been learned.
   Embedding small_embedding(int size) const;
+  // These three read normalize_text(text), so line breaks are spaces.
+  std::vector<Token> tokens_of(const std::string& text) const;
   std::vector<int> ids_of(const std::string& text) const;
   std::vector<std::string> words_of(const std::string& text) const;  // one for each id
 
@@ -56,14 +57,6 @@ int label_index(const std::vector<std::string>& labels, const std::string& label
 // The likeliest label, from logits [1, labels].
 Prediction predict_label(const Tensor& logits, const std::vector<std::string>& labels);
 int count_equal(const Ids& a, const Ids& b);
-
-// One field of every example.
-template <class Example, class Field>
-std::vector<Field> each(const std::vector<Example>& batch, Field Example::*field) {
-  std::vector<Field> fields(batch.size());
-  std::ranges::transform(batch, fields.begin(), field);
-  return fields;
-}
 
 }  // namespace detail
 }  // namespace heed

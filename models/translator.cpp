@@ -128,21 +128,18 @@ class ChosenSearch {
 
 void add_attention_maps(const Translator& translator, std::vector<int> source,
                         std::vector<int> target, Translation& translation) {
-  const auto labels_of = [&](const std::vector<int>& tokens) {
-    std::vector<std::string> labels;
-    labels.reserve(tokens.size());
-    for (int token : tokens) labels.push_back(translator.tokenizer().token(token));
-    return labels;
-  };
+  const Tokenizer& tokenizer = translator.tokenizer();
   std::vector<int> read = target;  // what the decoder reads while it writes the target
-  const SpecialTokens special = translator.tokenizer().special_tokens();
+  const SpecialTokens special = tokenizer.special_tokens();
   read.insert(read.begin(), special.start);
   source.push_back(special.end);
   target.push_back(special.end);
 
   for (const LayerAttention& layer : attention_weights(translator.model(), source, target)) {
-    const auto queries = labels_of(layer.kind == AttentionKind::source_to_source ? source : target);
-    const auto keys = labels_of(layer.kind == AttentionKind::target_to_target ? read : source);
+    const auto queries =
+        tokenizer.tokens(layer.kind == AttentionKind::source_to_source ? source : target);
+    const auto keys =
+        tokenizer.tokens(layer.kind == AttentionKind::target_to_target ? read : source);
     for (int head = 0; head < layer.weights.size(0); ++head) {
       const AttentionMap map = {queries, keys, select(layer.weights, 0, head).to_vector(),
                                 fmt::format("{}, head {}", layer.layer, head)};

@@ -53,4 +53,10 @@ void write_atomically(const std::filesystem::path& path,
   sync_folder(path.parent_path());
 }
 
+void create_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail("cannot create {}: {}", folder.string(), error.message());
+}
+
 }  // namespace heed::detail

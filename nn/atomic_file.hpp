@@ -13,4 +13,6 @@ void write_atomically(const std::filesystem::path& path, std::string_view bytes)
 void write_atomically(const std::filesystem::path& path,
                       const std::vector<std::string_view>& pieces);
 
+void create_folder(const std::filesystem::path& folder);  // with its parents, if need be
+
 }  // namespace heed::detail

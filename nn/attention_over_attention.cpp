@@ -1,5 +1,8 @@
 #include "nn/attention_over_attention.hpp"
 
+#include <unordered_map>
+
+#include "autograd/graph.hpp"
 #include "autograd/ops.hpp"
 #include "nn/pooling.hpp"
 
@@ -19,9 +22,16 @@ Tensor sum_per_word(const Tensor& weights, const Ids& words) {
     detail::fail("sum_per_word: expected weights and words [batch, time], got {} and {}",
                  weights.shape(), words.shape());
   }
-  const Tensor ids = to_tensor(words);
-  const Tensor same = to_tensor(unsqueeze(ids, 1) == unsqueeze(ids, 2));  // [B, P, P]
-  return squeeze(matmul(unsqueeze(weights, 1), same), 1);
+  Tensor totals = Tensor::uninitialized(weights.shape());
+  float* out = totals.mutable_data();
+  for (int first = 0; first < words.numel(); first += words.size(1)) {
+    std::unordered_map<int, float> of_word;
+    for (int i = first; i < first + words.size(1); ++i) of_word[words[i]] += weights.data()[i];
+    for (int i = first; i < first + words.size(1); ++i) out[i] = of_word[words[i]];
+  }
+  // "Has the same word as" is symmetric, so the gradient is summed in the same way.
+  return record("sum_per_word", totals, {weights},
+                [words](const Tensor& dy, Gradients& dx) { dx[0] += sum_per_word(dy, words); });
 }
 
 }  // namespace heed

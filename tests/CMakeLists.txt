@@ -48,4 +48,12 @@ if(HEED_BUILD_PROGRAMS)
   heed_program(heed_print_logits tools)
   heed_program(heed_agreement mpi)
   target_compile_options(heed_agreement PRIVATE -O0)
+
+  # examples/ is a project of its own. Compiling it here keeps it current, and lets the linter see it.
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
+  add_library(heed_examples OBJECT ${examples})
+  heed_configure(heed_examples)
+  set_target_properties(heed_examples PROPERTIES UNITY_BUILD OFF)
+  target_compile_options(heed_examples PRIVATE -O0)
+  target_link_libraries(heed_examples PRIVATE heed::heed)
 endif()

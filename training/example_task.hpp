@@ -15,7 +15,8 @@ struct ExampleOptions {
 };
 
 // A task for train() that shuffles `examples` for each epoch, and calls
-// loss_of(const std::vector<Example>& batch), which returns a Loss.
+// loss_of(const std::vector<Example>& batch), which returns a Loss. A resumed run checks only how
+// many examples there are, unless you add their checksum to the task's identity.
 template <class Example, class LossOf>
 TrainingTask example_task(std::vector<Example> examples, LossOf loss_of,
                           const ExampleOptions& options = {}) {

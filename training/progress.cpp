@@ -28,6 +28,8 @@ Progress::Progress(bool enabled)
 void Progress::line(const std::string& text) {
   erase_bar();
   if (enabled_) write_progress(text + '\n');
+  recent_ = {};
+  since_report_ = {};
 }
 
 void Progress::stepped(const RunState& state, const LossTotal& loss) {
@@ -59,8 +61,6 @@ void Progress::validated(const RunState& state, bool best) {
   if (last.valid_loss) text += fmt::format("  valid loss {:.3f}", *last.valid_loss);
   if (last.valid_score) text += fmt::format("  score {:.4g}", *last.valid_score);
   line(best ? text + "  best" : text);
-  recent_ = {};
-  since_report_ = {};
 }
 
 void Progress::erase_bar() {

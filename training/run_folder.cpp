@@ -17,12 +17,6 @@ bool is_present(const std::filesystem::path& path) {
   return present;
 }
 
-void create_folder(const std::filesystem::path& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail("cannot create {}: {}", folder.string(), error.message());
-}
-
 // Some network file systems have no locks. A run there goes ahead without one.
 FolderLock::FolderLock(const std::filesystem::path& folder)
     : handle_(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)) {

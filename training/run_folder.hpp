@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "nn/atomic_file.hpp"
+
 namespace heed::detail {
 
 inline constexpr const char* checkpoint_file = "checkpoint.safetensors";
@@ -10,7 +12,6 @@ inline constexpr const char* report_file = "report.html";
 
 // Whether `path` exists. Not being allowed to look is an error.
 bool is_present(const std::filesystem::path& path);
-void create_folder(const std::filesystem::path& folder);  // with its parents, if need be
 
 // Keeps two runs from writing to one folder. The system lifts the lock however the process ends.
 class FolderLock {

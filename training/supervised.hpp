@@ -17,6 +17,15 @@ auto encode_all(const Model& model, const std::vector<Example>& examples) {
   return encoded;
 }
 
+// The zoo's models encode a label or an answer that they cannot give as -1.
+template <class Encoded>
+bool lacks_answer(const Encoded& example) {
+  if constexpr (requires { example.label < 0; }) return example.label < 0;
+  if constexpr (requires { example.answer < 0; }) return example.answer < 0;
+  if constexpr (requires { example.start < 0; }) return example.start < 0;
+  return false;
+}
+
 template <class Model, class Encoded>
 double share_right(const Model& model, const std::vector<Encoded>& examples) {
   if (examples.empty()) fail("accuracy: there are no examples");
@@ -44,12 +53,16 @@ template <class Model, class Example>
 TrainingTask supervised_task(const Model& model, const std::vector<Example>& examples,
                              const std::vector<Example>& valid,
                              const ExampleOptions& options = {}) {
+  auto encoded = detail::encode_all(model, examples);
+  for (std::size_t i = 0; i < encoded.size(); ++i) {
+    if (detail::lacks_answer(encoded[i]))
+      detail::fail("training example {} has no label or answer that the model knows", i + 1);
+  }
   TrainingTask task = example_task(
-      detail::encode_all(model, examples),
-      [&model](const auto& batch) { return model.loss(batch); }, options);
+      std::move(encoded), [&model](const auto& batch) { return model.loss(batch); }, options);
   if (!valid.empty()) {
-    task.valid_score = [&model, encoded = detail::encode_all(model, valid)] {
-      return detail::share_right(model, encoded);
+    task.valid_score = [&model, held = detail::encode_all(model, valid)] {
+      return detail::share_right(model, held);
     };
   }
   return task;

@@ -1,6 +1,7 @@
 #include "training/text_task.hpp"
 
 #include "datasets/batching.hpp"
+#include "training/translation_data.hpp"
 
 namespace heed {
 
@@ -9,6 +10,8 @@ TrainingTask text_task(const LanguageModel& model, const std::string& text,
   std::vector<int> tokens = model.tokenizer().encode(text);
   const int count = static_cast<int>(tokens.size()), length = std::min(model.context() + 1, count);
   if (count < 2) detail::fail("text_task: a text needs two tokens or more, got {}", count);
+
+  const std::string checksum = detail::checksum_of(text) + ", " + detail::checksum_of(valid);
 
   // An example is a number, from which the epoch draws a place.
   std::vector<int> stretches((count - 1) / (length - 1));
@@ -25,6 +28,7 @@ TrainingTask text_task(const LanguageModel& model, const std::string& text,
   };
 
   TrainingTask task = example_task(std::move(stretches), loss_of, options);
+  task.identity["text"] = checksum;
   task.begin_epoch = [shuffle = task.begin_epoch, epoch_seed, seed = options.seed](int epoch) {
     shuffle(epoch);
     *epoch_seed = Random(~seed, epoch).bits();

@@ -63,7 +63,7 @@ class TrainingRun {
       } else if (checkpoint_is_due()) {
         checkpoint();
       }
-      if (watch && from_first(watch->interrupted()) && step < state_.planned_steps) {
+      if (from_first(watch && watch->interrupted()) && step < state_.planned_steps) {
         checkpoint();
         return end(Ending::interrupted);
       }
@@ -108,7 +108,9 @@ class TrainingRun {
     if (process_count() == 1) return;
     Metadata mine = state_.settings;
     mine["length"] = fmt::format("{} steps or {} minutes", state_.planned_steps, state_.minutes);
-    mine["parameters"] = std::to_string(model_.parameter_count());
+    mine["parameters"] = fmt::format("{} numbers, {} tensors optimised", model_.parameter_count(),
+                                     optimizer_.parameters().size());
+    mine["validation loss"] = task_.valid_loss ? "yes" : "no";
     for (const auto& [name, value] :
          from_first(TensorFile{{}, is_first_process() ? mine : Metadata()}).metadata) {
       if (mine[name] != value)
@@ -290,11 +292,11 @@ void check_options(const TrainingOptions& options) {
 
 TrainingResult train(const Module& model, Optimizer& optimizer, const TrainingTask& task,
                      const TrainingOptions& options) {
+  const detail::JointWork together;
   detail::check_options(options);
   if (options.patience > 0 && !task.valid_loss && !task.valid_score) {
     detail::fail("train: patience needs a validation loss or score");
   }
-  const detail::JointWork together;
   return detail::TrainingRun(model, optimizer, task, options).run();
 }
 

@@ -9,9 +9,9 @@ using namespace heed;
 // Nobody says which word translates which. EM works it out from what occurs together.
 void show_alignment(const Lesson& lesson, const ToyTranslation& data, const Tokenizer& tokenizer) {
   const TokenPair shown = encode_pairs(tokenizer, {pair_to_show(data.test)})[0];
-  std::vector<std::string> columns = token_labels(tokenizer, shown.source);
+  std::vector<std::string> columns = tokenizer.tokens(shown.source);
   columns.insert(columns.begin(), "(nothing)");
-  const std::vector<std::string> rows = token_labels(tokenizer, shown.target);
+  const std::vector<std::string> rows = tokenizer.tokens(shown.target);
 
   WordAligner aligner(encode_pairs(tokenizer, data.train));
   std::vector<AttentionMap> maps;

@@ -22,8 +22,8 @@ double compare_with_em(const Lesson& lesson, const Translator& translator,
     const int rows = static_cast<int>(pair.target.size()),
               columns = static_cast<int>(pair.source.size());
     const Tensor counted = narrow(aligner.alignment(pair), 1, 1, columns);  // without null_word
-    const auto row_labels = token_labels(tokenizer, pair.target);
-    const auto column_labels = token_labels(tokenizer, pair.source);
+    const auto row_labels = tokenizer.tokens(pair.target);
+    const auto column_labels = tokenizer.tokens(pair.source);
 
     pair.source.push_back(end_token);
     pair.target.push_back(end_token);

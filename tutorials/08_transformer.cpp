@@ -86,7 +86,7 @@ void tutorial(const Lesson& lesson) {
   const Translator translator = train_translator({data.train}, recipe).translator;
   const Tokenizer& tokenizer = translator.tokenizer();
   fmt::print("\nsubwords: {}\n\n",
-             fmt::join(token_labels(tokenizer, tokenizer.encode("die Königskinder")), " "));
+             fmt::join(tokenizer.tokens(tokenizer.encode("die Königskinder")), " "));
 
   std::vector<std::string> sources = sources_of(data.test);
   sources.resize(std::min<std::size_t>(sources.size(), 20));

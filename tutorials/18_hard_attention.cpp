@@ -54,8 +54,7 @@ void tutorial(const Lesson& lesson) {
       lesson.files.empty() ? generated(1000, needle) : read_splits(lesson, [&](const auto& file) {
         return read_labelled_texts(file, lesson.format);
       });
-  std::vector<std::string> texts;
-  for (const LabelledText& example : data.train) texts.push_back(example.text);
+  const std::vector<std::string> texts = each(data.train, &LabelledText::text);
   const Tokenizer tokenizer = Tokenizer::train(
       texts, {.kind = TokenKind::word, .vocab_size = 50'000, .min_count = 2, .lowercase = true});
 

@@ -6,6 +6,13 @@
 
 using namespace heed;
 
+// The mean of -ln p(right translation).
+double sentence_loss(const Translator& translator, const std::vector<std::string>& sources,
+                     const std::vector<TextPair>& pairs) {
+  const std::vector<double> scores = translator.score(sources, targets_of(pairs));
+  return -std::reduce(scores.begin(), scores.end()) / static_cast<double>(scores.size());
+}
+
 void tutorial(const Lesson& lesson) {
   const std::string& given = lesson.options.at("--init");
   const std::filesystem::path t5 = given.empty() ? HEED_SOURCE "/downloads/t5-small" : given;
@@ -25,15 +32,17 @@ void tutorial(const Lesson& lesson) {
     const auto outputs =
         texts_of(translator.translate(sources_of(data.test), {.beam = 1, .prefix = asking}));
     const double score = corpus_bleu(outputs, {targets_of(data.test)}).score;
-    fmt::print("{:<14} BLEU {:5.1f}  {}\n", name, score, outputs[1]);
+    fmt::print("{:<14} BLEU {:5.1f}  {}\n", name, score, outputs.back());
     return score;
   };
-  fmt::print("{:<27}{}\n{:<27}{}\n", "", data.test[1].source, "should be", data.test[1].target);
+  fmt::print("{:<27}{}\n{:<27}{}\n", "", data.test.back().source, "should be",
+             data.test.back().target);
 
   TranslatorRecipe small = small_recipe(lesson, Architecture::transformer, data);
   small.training.epochs = lesson.epochs(100, 1, small.training.epochs);
   const double from_nothing = bleu("from nothing", train_translator(corpus, small).translator, "");
-  const double untouched = bleu("T5 as it is", Translator::load(t5), prefix);
+  const Translator original = Translator::load(t5);
+  const double untouched = bleu("T5 as it is", original, prefix);
 
   TranslatorRecipe recipe = fine_tuning_defaults(t5, corpus);
   recipe.model.prefix = prefix;
@@ -53,7 +62,10 @@ void tutorial(const Lesson& lesson) {
   lesson.claim(after > untouched + 5,
                "a hundred pairs teach T5 this corpus's way of putting things");
   lesson.claim(untouched > from_nothing + 10, "they are far too few to learn German from");
-  lesson.learned("BLEU", untouched, after, 1);
+  std::vector<std::string> asked = sources_of(data.test);
+  for (std::string& source : asked) source.insert(0, prefix + ' ');
+  lesson.learned("loss", sentence_loss(original, asked, data.test),
+                 sentence_loss(tuned.translator, sources_of(data.test), data.test), -0.5);
 }
 
 int main(int argc, char** argv) {

@@ -16,7 +16,7 @@ foreach(source IN LISTS tutorials)
   target_link_libraries(${name} PRIVATE heed_lesson)
   if(HEED_BUILD_TESTS AND name MATCHES "pretrained")
     # A tiny random T5 stands in for the download.
-    add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1 --epochs 300
+    add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1
       --init ${PROJECT_SOURCE_DIR}/tests/fixtures/t5-gated)
   elseif(HEED_BUILD_TESTS AND name MATCHES "^[0-9]")
     add_test(NAME "tutorial: ${name}" COMMAND ${name} --short --threads 1)

@@ -69,8 +69,8 @@ Attended EntailmentClassifier::compare(const Ids& first, const Ids& second) cons
 
 EntailmentClassifier::Judgement EntailmentClassifier::judge(
     const std::vector<Encoded>& batch) const {
-  const Ids premise = pad_tokens(detail::each(batch, &Encoded::premise));
-  const Ids hypothesis = pad_tokens(detail::each(batch, &Encoded::hypothesis));
+  const Ids premise = pad_tokens(each(batch, &Encoded::premise));
+  const Ids hypothesis = pad_tokens(each(batch, &Encoded::hypothesis));
   Attended forward = compare(premise, hypothesis), backward;
   if (config_.attention == PairAttention::two_way) {
     backward = compare(hypothesis, premise);
@@ -101,12 +101,11 @@ EntailmentClassifier::Encoded EntailmentClassifier::encode(const SentencePair& e
 }
 
 Loss EntailmentClassifier::loss(const std::vector<Encoded>& batch) const {
-  return cross_entropy(judge(batch).logits, Ids(detail::each(batch, &Encoded::label)));
+  return cross_entropy(judge(batch).logits, Ids(each(batch, &Encoded::label)));
 }
 
 int EntailmentClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(judge(batch).logits),
-                             Ids(detail::each(batch, &Encoded::label)));
+  return detail::count_equal(argmax(judge(batch).logits), Ids(each(batch, &Encoded::label)));
 }
 
 EntailmentClassifier EntailmentClassifier::load(const std::filesystem::path& folder) {

@@ -95,12 +95,11 @@ HierarchicalClassifier::Encoded HierarchicalClassifier::encode(const Document& e
 }
 
 Loss HierarchicalClassifier::loss(const std::vector<Encoded>& batch) const {
-  return cross_entropy(read(batch).context, Ids(detail::each(batch, &Encoded::label)));
+  return cross_entropy(read(batch).context, Ids(each(batch, &Encoded::label)));
 }
 
 int HierarchicalClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context),
-                             Ids(detail::each(batch, &Encoded::label)));
+  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::label)));
 }
 
 HierarchicalClassifier HierarchicalClassifier::load(const std::filesystem::path& folder) {

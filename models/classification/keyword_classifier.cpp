@@ -26,7 +26,7 @@ KeywordClassifier::KeywordClassifier(const KeywordClassifierConfig& config, Toke
       output_(child("output", Linear(config.embedding_size, std::ssize(config.labels)))) {}
 
 KeywordClassifier::Reading KeywordClassifier::read(const std::vector<Encoded>& batch) const {
-  const Ids words = pad_tokens(detail::each(batch, &Encoded::words));
+  const Ids words = pad_tokens(each(batch, &Encoded::words));
   const Mask real = words != pad_token;
   const Tensor scores = squeeze(score_(keys_(words)), 2);  // [B, T]
   const Tensor weights = softmax(scores, real);
@@ -38,7 +38,7 @@ KeywordClassifier::Reading KeywordClassifier::read(const std::vector<Encoded>& b
 
 Loss KeywordClassifier::loss(const std::vector<Encoded>& batch) const {
   const Reading reading = read(batch);
-  const Ids labels(detail::each(batch, &Encoded::label));
+  const Ids labels(each(batch, &Encoded::label));
   Loss loss = cross_entropy(reading.logits, labels);
   if (!config_.hard) return loss;
 
@@ -52,7 +52,7 @@ Loss KeywordClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int KeywordClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).logits), Ids(detail::each(batch, &Encoded::label)));
+  return detail::count_equal(argmax(read(batch).logits), Ids(each(batch, &Encoded::label)));
 }
 
 Prediction KeywordClassifier::predict(const std::string& text) const {

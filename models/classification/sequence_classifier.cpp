@@ -52,8 +52,7 @@ int SequenceClassifier::use_vectors(const WordVectors& vectors, bool frozen) {
 
 // The logits [B, labels], and with attention pooling its weights [B, T].
 Attended SequenceClassifier::read(const std::vector<Encoded>& batch) const {
-  const Ids words =
-      drop_words(pad_tokens(detail::each(batch, &Encoded::words)), config_.word_dropout);
+  const Ids words = drop_words(pad_tokens(each(batch, &Encoded::words)), config_.word_dropout);
   const Mask real = words != pad_token;
   const RecurrentOutput states = recurrent_(dropout(embed_(words), config_.dropout), real);
 
@@ -83,12 +82,11 @@ SequenceClassifier::Encoded SequenceClassifier::encode(const LabelledText& examp
 }
 
 Loss SequenceClassifier::loss(const std::vector<Encoded>& batch) const {
-  return cross_entropy(read(batch).context, Ids(detail::each(batch, &Encoded::label)));
+  return cross_entropy(read(batch).context, Ids(each(batch, &Encoded::label)));
 }
 
 int SequenceClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context),
-                             Ids(detail::each(batch, &Encoded::label)));
+  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::label)));
 }
 
 SequenceClassifier SequenceClassifier::load(const std::filesystem::path& folder) {

@@ -14,6 +14,11 @@ Rows last_columns(const Rows& rows, int count) {
 
 }  // namespace
 
+LanguageModel::LanguageModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {
+  if (tokenizer_.special_tokens() != SpecialTokens{})
+    detail::fail("T5's tokenizer goes only with a t5 model");
+}
+
 Loss LanguageModel::text_loss(const Ids& rows) const {
   if (rows.rank() != 2 || rows.size(1) < 2 || rows.size(1) > context() + 1) {
     detail::fail("text_loss: expected rows [batch, 2 to {}], got {}", context() + 1, rows.shape());
@@ -70,18 +75,18 @@ std::string LanguageModel::generate(const std::string& prompt,
                       {1, options.temperature, options.top_k, options.top_p, options.seed},
                       {.min_length = steps, .max_length = steps, .no_repeat = options.no_repeat});
 
-  // Decoding trims, so the prompt is decoded along with the rest, to keep a space between them.
-  std::vector<int> tokens = tokenizer_.encode(prompt);
-  const std::size_t before = tokenizer_.decode(tokens).size();
-  tokens.insert(tokens.end(), samples[0][0].tokens.begin(), samples[0][0].tokens.end());
-  const std::string whole = tokenizer_.decode(tokens);
-  return whole.substr(std::min(before, whole.size()));
+  // Decoding trims, so a space before the first new token shows only when the prompt is there too.
+  const std::vector<int>& written = samples[0][0].tokens;
+  std::vector<int> whole = tokenizer_.encode(prompt);
+  const std::string before = tokenizer_.decode(whole);
+  whole.insert(whole.end(), written.begin(), written.end());
+  const bool spaced = tokenizer_.decode(whole).starts_with(before + ' ');
+  return fmt::format("{}{}", spaced ? " " : "", tokenizer_.decode(written));
 }
 
 AttentionExample LanguageModel::attention(const std::string& text) const {
   const Ids tokens = last_columns(pad_tokens({tokenizer_.encode(text)}), context());
-  std::vector<std::string> labels;
-  for (int token : tokens.values()) labels.push_back(tokenizer_.token(token));
+  const std::vector<std::string> labels = tokenizer_.tokens(tokens.values());
 
   const Inference inference;
   AttentionRecorder recorder(*this);

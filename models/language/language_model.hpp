@@ -36,12 +36,11 @@ class LanguageModel : public Seq2Seq {
   // The mean loss for every token but the first, from a text cut into stretches of context().
   double mean_loss(const std::vector<int>& tokens) const;
 
-  SpecialTokens special_tokens() const final { return tokenizer_.special_tokens(); }
   DecoderState start(const Ids& source) const final;
   Tensor step(const Ids& previous, DecoderState& state) const final;
 
  protected:
-  explicit LanguageModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
+  explicit LanguageModel(Tokenizer tokenizer);
   int vocab() const { return tokenizer_.size(); }
 
   // tokens [B, T] -> [B, T, size]. Position t must not depend on later tokens.

@@ -29,8 +29,8 @@ ClozeReader::ClozeReader(const ClozeReaderConfig& config, Tokenizer tokenizer)
                       GRU(config.embedding_size, config.hidden_size, {.bidirectional = true}))) {}
 
 AttentionOverAttention ClozeReader::read(const std::vector<Encoded>& batch) const {
-  const Ids passage = pad_tokens(detail::each(batch, &Encoded::passage));
-  const Ids question = pad_tokens(detail::each(batch, &Encoded::question));
+  const Ids passage = pad_tokens(each(batch, &Encoded::passage));
+  const Ids question = pad_tokens(each(batch, &Encoded::question));
   const Mask in_passage = passage != pad_token, in_question = question != pad_token;
   return attention_over_attention(
       passage_(dropout(embed_(passage), config_.dropout), in_passage).outputs, in_passage,
@@ -40,11 +40,11 @@ AttentionOverAttention ClozeReader::read(const std::vector<Encoded>& batch) cons
 // [B, P]: at each position, the probability that its word is the answer.
 Tensor ClozeReader::word_probabilities(const AttentionOverAttention& found,
                                        const std::vector<Encoded>& batch) {
-  return sum_per_word(found.weights, pad_tokens(detail::each(batch, &Encoded::firsts)));
+  return sum_per_word(found.weights, pad_tokens(each(batch, &Encoded::firsts)));
 }
 
 Loss ClozeReader::loss(const std::vector<Encoded>& batch) const {
-  const Ids answers(detail::each(batch, &Encoded::answer));
+  const Ids answers(each(batch, &Encoded::answer));
   return nll_loss(log(word_probabilities(read(batch), batch) + 1e-12F), answers);
 }
 
@@ -73,7 +73,7 @@ Prediction ClozeReader::predict(const std::string& passage, const std::string& q
 
 ClozeReader::Encoded ClozeReader::encode(const PassageQuestion& example) const {
   Encoded encoded{ids_of(example.passage), ids_of(example.question), {}};
-  const std::vector<Token> tokens = tokenizer().split(example.passage);
+  const std::vector<Token> tokens = tokens_of(example.passage);
   std::map<std::pair<int, std::string>, int> firsts;
   for (const Token& token : tokens) {
     const std::pair word(token.id, token.id == unknown_token ? token.text : "");
@@ -82,7 +82,7 @@ ClozeReader::Encoded ClozeReader::encode(const PassageQuestion& example) const {
   const auto [start, end] = detail::answer_span(tokens, example);
   if (start != end)
     detail::fail("a cloze answer is one word, but \"{}\" is not", example.answers[0]);
-  encoded.answer = encoded.firsts[start] - 1;
+  encoded.answer = start < 0 ? -1 : encoded.firsts[start] - 1;
   return encoded;
 }
 

@@ -43,19 +43,17 @@ Attended MemoryNetwork::read(const std::vector<Encoded>& batch, bool linear) con
   std::vector<std::vector<int>> ages;
   ages.reserve(batch.size());
   for (const Encoded& story : batch) ages.push_back(ages_of(story));
-  const Attended found =
-      memory_(pad_blocks(detail::each(batch, &Encoded::sentences)), pad_tokens(ages),
-              pad_tokens(detail::each(batch, &Encoded::question)), linear);
+  const Attended found = memory_(pad_blocks(each(batch, &Encoded::sentences)), pad_tokens(ages),
+                                 pad_tokens(each(batch, &Encoded::question)), linear);
   return {heed::linear(found.context, memory_.words.back().weight), found.weights};
 }
 
 Loss MemoryNetwork::loss(const std::vector<Encoded>& batch, bool linear) const {
-  return cross_entropy(read(batch, linear).context, Ids(detail::each(batch, &Encoded::answer)));
+  return cross_entropy(read(batch, linear).context, Ids(each(batch, &Encoded::answer)));
 }
 
 int MemoryNetwork::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context),
-                             Ids(detail::each(batch, &Encoded::answer)));
+  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::answer)));
 }
 
 Prediction MemoryNetwork::predict(const std::vector<std::string>& sentences,

@@ -34,7 +34,7 @@ int end_of_token(const Token& token) { return token.begin + static_cast<int>(tok
 std::pair<int, int> detail::answer_span(const std::vector<Token>& tokens,
                                         const PassageQuestion& example) {
   if (tokens.empty()) fail("the passage for \"{}\" is empty", example.question);
-  if (example.answers.empty()) return {0, 0};
+  if (example.answers.empty()) return {-1, -1};
   const std::string passage = normalize_text(example.passage), &answer = example.answers[0];
   const int begin = example.answer_begin, end = begin + static_cast<int>(answer.size());
   if (begin < 0 || begin >= std::ssize(passage) || normalize_text(answer).empty() ||
@@ -47,13 +47,13 @@ std::pair<int, int> detail::answer_span(const std::vector<Token>& tokens,
 }
 
 SpanReader::Encoded SpanReader::encode(const PassageQuestion& example) const {
-  const auto [start, end] = detail::answer_span(tokenizer().split(example.passage), example);
+  const auto [start, end] = detail::answer_span(tokens_of(example.passage), example);
   return {ids_of(example.passage), ids_of(example.question), start, end};
 }
 
 SpanReader::SpanScores SpanReader::log_probabilities(const std::vector<Encoded>& batch) const {
-  const Ids passage = pad_tokens(detail::each(batch, &Encoded::passage));
-  const SpanScores scores = read(passage, pad_tokens(detail::each(batch, &Encoded::question)));
+  const Ids passage = pad_tokens(each(batch, &Encoded::passage));
+  const SpanScores scores = read(passage, pad_tokens(each(batch, &Encoded::question)));
   const Mask real = passage != pad_token;
   return {log_softmax(scores.start, real), log_softmax(scores.end, real), scores.attention};
 }
@@ -61,8 +61,8 @@ SpanReader::SpanScores SpanReader::log_probabilities(const std::vector<Encoded>&
 // -ln p(start) - ln p(end)
 Loss SpanReader::loss(const std::vector<Encoded>& batch) const {
   const SpanScores scores = log_probabilities(batch);
-  const Loss start = nll_loss(scores.start, Ids(detail::each(batch, &Encoded::start)));
-  const Loss end = nll_loss(scores.end, Ids(detail::each(batch, &Encoded::end)));
+  const Loss start = nll_loss(scores.start, Ids(each(batch, &Encoded::start)));
+  const Loss end = nll_loss(scores.end, Ids(each(batch, &Encoded::end)));
   return {start.sum + end.sum, start.count};
 }
 
@@ -70,6 +70,7 @@ int SpanReader::count_right(const std::vector<Encoded>& batch) const {
   const SpanScores scores = log_probabilities(batch);
   int right = 0;
   for (int b = 0; b < std::ssize(batch); ++b) {
+    if (batch[b].start < 0) continue;
     const Span span = best_span(scores.start, scores.end, b);
     const auto words = batch[b].passage.begin();
     const auto is_same = [&](const int& a, const int& c) {
@@ -87,7 +88,7 @@ Prediction SpanReader::predict(const std::string& passage, const std::string& qu
   const Inference inference;
   const SpanScores scores = log_probabilities({encode({passage, question})});
   const Span span = best_span(scores.start, scores.end, 0);
-  const std::vector<Token> tokens = tokenizer().split(passage);
+  const std::vector<Token> tokens = tokens_of(passage);
   const int begin = tokens[span.start].begin;
 
   const std::vector<std::string> words = words_of(passage), asked = words_of(question);

@@ -42,7 +42,7 @@ class SpanReader : public TextModel {
 
 namespace detail {
 
-// The first and last of a passage's tokens that its answer touches, or 0 and 0 if it has none.
+// The first and last of a passage's tokens that its answer touches, or -1 and -1 if it has none.
 std::pair<int, int> answer_span(const std::vector<Token>& tokens, const PassageQuestion& example);
 
 }  // namespace detail

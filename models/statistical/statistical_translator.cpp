@@ -22,13 +22,6 @@ WordAligner trained_aligner(std::vector<TokenPair> pairs, bool reverse,
   return aligner;
 }
 
-std::vector<std::vector<int>> target_sentences(const std::vector<TokenPair>& pairs) {
-  std::vector<std::vector<int>> sentences;
-  sentences.reserve(pairs.size());
-  for (const TokenPair& pair : pairs) sentences.push_back(pair.target);
-  return sentences;
-}
-
 }  // namespace
 
 StatisticalTranslator::StatisticalTranslator(const std::vector<TextPair>& pairs,
@@ -36,25 +29,26 @@ StatisticalTranslator::StatisticalTranslator(const std::vector<TextPair>& pairs,
     : tokenizer_(all_words_of(pairs)),
       forward_(trained_aligner(encode_pairs(tokenizer_, pairs), false, options)),
       backward_(trained_aligner(encode_pairs(tokenizer_, pairs), true, options)),
-      language_(target_sentences(encode_pairs(tokenizer_, pairs)), tokenizer_.size(),
+      language_(each(encode_pairs(tokenizer_, pairs), &TokenPair::target), tokenizer_.size(),
                 options.language),
       dictionary_(forward_.dictionary(choices_per_word)) {}
 
 std::string StatisticalTranslator::translate(const std::string& line,
                                              const StatisticalSearch& search) const {
   const std::vector<Token> tokens = tokenizer_.split(line);
-  std::vector<int> source;
-  source.reserve(tokens.size());
-  for (const Token& token : tokens) source.push_back(token.id);
-
-  const detail::WordTranslation best = detail::stack_search(*this, dictionary_, source, search);
+  const detail::WordTranslation best =
+      detail::stack_search(*this, dictionary_, each(tokens, &Token::id), search);
   std::string text = tokenizer_.decode(best.words);
   const std::string unknown = tokenizer_.token(unknown_token);
   std::size_t at = 0;
-  for (int position : best.copied) {
-    at = text.find(unknown, at);
-    text.replace(at, unknown.size(), tokens[position].text);
-    at += tokens[position].text.size();
+  auto copied = best.copied.begin();
+  for (int word : best.words) {  // a real word may be spelled like the unknown token, too
+    const std::string label = tokenizer_.token(word);
+    if (label.find(unknown) == std::string::npos) continue;
+    const std::string& shown = word == unknown_token ? tokens[*copied++].text : label;
+    at = text.find(label, at);
+    text.replace(at, label.size(), shown);
+    at += shown.size();
   }
   return text;
 }

@@ -47,7 +47,7 @@ GlimpseClassifier::GlimpseClassifier(const GlimpseClassifierConfig& config)
       output_(child("output", Linear(config.hidden_size, std::ssize(config.labels)))) {}
 
 GlimpseClassifier::Episode GlimpseClassifier::look(const std::vector<Encoded>& batch) const {
-  const Tensor images = stack_along(detail::each(batch, &Encoded::pixels), 0);
+  const Tensor images = stack_along(each(batch, &Encoded::pixels), 0);
   const Shape places{images.size(0), 2};
   Random fixed(0);
   Random* exploring = training_random();
@@ -75,7 +75,7 @@ GlimpseClassifier::Episode GlimpseClassifier::look(const std::vector<Encoded>& b
 // Three terms: to name what was seen, to look where that paid, and to foresee the reward.
 Loss GlimpseClassifier::loss(const std::vector<Encoded>& batch) const {
   const Episode episode = look(batch);
-  const Ids labels(detail::each(batch, &Encoded::label));
+  const Ids labels(each(batch, &Encoded::label));
   Loss loss = cross_entropy(episode.logits, labels);
   const Tensor reward = to_tensor(to_tensor(argmax(episode.logits)) == to_tensor(labels));
   for (std::size_t t = 0; t < episode.baselines.size(); ++t) {
@@ -86,7 +86,7 @@ Loss GlimpseClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int GlimpseClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(look(batch).logits), Ids(detail::each(batch, &Encoded::label)));
+  return detail::count_equal(argmax(look(batch).logits), Ids(each(batch, &Encoded::label)));
 }
 
 GlimpseClassifier::Encoded GlimpseClassifier::encode(const LabelledImage& example) const {
@@ -97,7 +97,10 @@ GlimpseClassifier::Encoded GlimpseClassifier::encode(const LabelledImage& exampl
 
 GlimpsePath GlimpseClassifier::path(const Tensor& pixels) const {
   const Inference inference;
-  const Episode episode = look({encode({pixels})});
+  return path_of(look({encode({pixels})}), pixels);
+}
+
+GlimpsePath GlimpseClassifier::path_of(const Episode& episode, const Tensor& pixels) const {
   GlimpsePath path{pixels.size(1), pixels.to_vector(), config_.retina.patch};
   path.title = detail::predict_label(episode.logits, config_.labels).answer;
   for (const Tensor& location : episode.locations) {
@@ -109,8 +112,9 @@ GlimpsePath GlimpseClassifier::path(const Tensor& pixels) const {
 
 Prediction GlimpseClassifier::predict(const Tensor& pixels) const {
   const Inference inference;
-  Prediction prediction = detail::predict_label(look({encode({pixels})}).logits, config_.labels);
-  const GlimpsePath seen = path(pixels);
+  const Episode episode = look({encode({pixels})});
+  Prediction prediction = detail::predict_label(episode.logits, config_.labels);
+  const GlimpsePath seen = path_of(episode, pixels);
   prediction.attention = {prediction.answer,
                           {sharp_pixels("rows", seen.y, pixels.size(0), seen.patch),
                            sharp_pixels("columns", seen.x, pixels.size(1), seen.patch)}};

@@ -53,6 +53,7 @@ class GlimpseClassifier : public Module {
     std::vector<Tensor> log_probabilities, baselines;  // [B] for each location that was chosen
   };
   Episode look(const std::vector<Encoded>& batch) const;
+  GlimpsePath path_of(const Episode& episode, const Tensor& pixels) const;
 
   GlimpseClassifierConfig config_;
   Glimpse glimpse_;

@@ -14,7 +14,7 @@ using namespace heed::testing;
 
 TEST_CASE("labelled texts come from lines or from tables") {
   const TemporaryFolder folder;
-  for (const auto& [name, text] : {std::pair{"a.train", "\uFEFF1 Good, no?\r\n\r\n0\tBad"},
+  for (const auto& [name, text] : {std::pair{"a.train", "\uFEFF1\u00A0Good, no?\r\n\r\n0\tBad"},
                                    {"a.csv", "1,\"Good, no?\"\n0,Bad\n"}}) {
     const std::vector<LabelledText> examples = read_labelled_texts(folder.write(name, text));
     CHECK(examples.at(0).text == "Good, no?");
@@ -24,6 +24,9 @@ TEST_CASE("labelled texts come from lines or from tables") {
                     mentions("b:3: expected a label"));
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("b.tsv", "1\ta\n0\t\n")),
                     mentions("lack a label or a text"));
+  CHECK_THROWS_WITH(read_labelled_texts(folder.write("b.csv", "1,a\n0,b\n1,c, d\n")),
+                    mentions("too many columns"));
+  CHECK(read_labelled_texts(folder.write("b", "very bad\tAwful")).at(0).label == "very bad");
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("c", "\n")), mentions("no examples"));
 }
 
@@ -36,13 +39,18 @@ TEST_CASE("documents and sentence pairs are read by their names") {
   CHECK_THROWS_WITH(read_documents(folder.write("d", "\n{\"label\": \"x\"}")),
                     mentions("d:2") && mentions("sentences"));
 
+  CHECK_THROWS_WITH(read_documents(folder.write("d", R"({"label": " ", "sentences": []})")),
+                    mentions("label is empty"));
   for (const char* text :
        {"pair_ID\tsentence_A\tsentence_B\tscore\tentailment_judgment\r\n1\ta\tb\t4.5\tNEUTRAL\r\n",
-        "A title\nLabel\tPremise\tHypothesis\nNEUTRAL\ta\tb\textra\n\t\t\n"}) {
+        "A title\nLabel\tPremise\tHypothesis\nNEUTRAL\ta\tb\t\n\t\t\nLabel\tPremise\tHypothesis"}) {
     const std::vector<SentencePair> pairs = read_sentence_pairs(folder.write("p", text));
     REQUIRE(pairs.size() == 1);
     CHECK(pairs[0].premise + pairs[0].hypothesis + pairs[0].label == "abNEUTRAL");
   }
+  CHECK_THROWS_WITH(
+      read_sentence_pairs(folder.write("p", "premise\thypothesis\tlabel\na\tb\tc\td")),
+      mentions("more columns"));
   CHECK_THROWS_WITH(read_sentence_pairs(folder.write("p", "a\tb\tc\n")), mentions("header"));
   CHECK_THROWS_WITH(read_sentence_pairs(folder.write("p", "premise\thypothesis\tlabel\na\tb\n")),
                     mentions("p:2"));

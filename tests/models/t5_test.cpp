@@ -82,4 +82,6 @@ TEST_CASE("a Hugging Face folder that heed cannot run is refused by name") {
   refused(R"({"eos_token_id": 2})", "eos_token_id");
   refused(R"({"d_model": 8192, "d_ff": 65536})", "has only");
   refused(R"({"vocab_size": 10})", "spiece.model");
+  folder.write("model/added_tokens.json", R"({"<extra_id_0>": 131, "<sep>": 132})");
+  refused("{}", "<sep>");
 }

@@ -135,6 +135,12 @@ TEST_CASE("a folder of another kind of model, and text past the limit, are refus
   CHECK_THROWS_WITH(model.predict(std::string(5000, '!')), mentions("limit is 4096"));
   CHECK(model.predict("").attention.layers.size() == 1);
   CHECK(accuracy(model, std::vector<LabelledText>{{"fox", "never seen"}}) == 0);
+  CHECK_THROWS_WITH(
+      supervised_task(model, std::vector<LabelledText>{{"a", "yes"}, {"b", "maybe"}}, {}),
+      mentions("example 2"));
+  CHECK_THROWS_WITH(supervised_task(FlowReader({4, 3}, zoo_words()),
+                                    std::vector<PassageQuestion>{{"a", "b"}}, {}),
+                    mentions("example 1"));
 }
 
 TEMPLATE_TEST_CASE("a language model is causal, and continues a text through the common searches",

@@ -77,6 +77,12 @@ TEST_CASE("the layers over two sequences agree with PyTorch") {
 
   CHECK(agree(sum_per_word(Tensor({1, 4}, {1, 2, 4, 8}), Ids({1, 4}, {7, 3, 7, 5})),
               Tensor({1, 4}, {5, 2, 5, 8})));
+  const Tensor weights = variable({2, 3});
+  CHECK(check_gradients(
+      [&] {
+        return sum_per_word(weights, Ids({2, 3}, {1, 2, 1, 2, 2, 2}));
+      },
+      {weights}));
   CHECK_THROWS_WITH(coattention(zeros({1, 2, 3}), {}, zeros({1, 2, 4}), {}),
                     mentions("[1, 2, 3]") && mentions("[1, 2, 4]"));
 }

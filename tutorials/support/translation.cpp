@@ -84,10 +84,3 @@ TextPair pair_to_show(const std::vector<TextPair>& pairs) {
   });
   return found == pairs.end() ? pairs.front() : *found;
 }
-
-std::vector<std::string> token_labels(const Tokenizer& tokenizer, const std::vector<int>& ids) {
-  std::vector<std::string> labels;
-  labels.reserve(ids.size());
-  for (int id : ids) labels.push_back(tokenizer.token(id));
-  return labels;
-}

@@ -31,6 +31,3 @@ heed::Curve accuracy_by_length(const std::string& name, const heed::Translator& 
 
 // A pair whose word order changes, if the corpus is the toy one.
 heed::TextPair pair_to_show(const std::vector<heed::TextPair>& pairs);
-
-std::vector<std::string> token_labels(const heed::Tokenizer& tokenizer,
-                                      const std::vector<int>& ids);

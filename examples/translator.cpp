@@ -1,0 +1,62 @@
+// A translator with a decoder of your own. Two functions are enough for heed to train it and to
+// search it.
+
+#include <heed.hpp>
+
+using namespace heed;
+
+// It attends after its recurrent step, and feeds the result to the next (Luong et al., 2015).
+struct Luong : Seq2Seq {
+  Embedding embed;
+  GRU encoder;
+  GRUCell decoder;
+  GeneralAttention attention;
+  Linear combine, output;
+
+  Luong(int vocab, int size)
+      : embed(child("embed", Embedding(vocab, size))),
+        encoder(child("encoder", GRU(size, size / 2, {.bidirectional = true}))),
+        decoder(child("decoder", GRUCell(2 * size, size))),
+        attention(child("attention", GeneralAttention(size, size))),
+        combine(child("combine", Linear(2 * size, size))),
+        output(child("output", Linear(size, vocab))) {}
+
+  // source [B, S]. Each of `rows` has a row for every hypothesis, which a search may reorder.
+  DecoderState start(const Ids& source) const override {
+    const Mask real = source != pad_token;
+    const RecurrentOutput encoded = encoder(embed(source), real);
+    return {.memories = {attention.prepare(encoded.outputs, real)},
+            .rows = {encoded.last(), zeros(encoded.last().shape())}};
+  }
+
+  // previous [R] -> logits [R, vocab]
+  Tensor step(const Ids& previous, DecoderState& state) const override {
+    Tensor &hidden = state.rows[0], &found = state.rows[1];
+    hidden = decoder(concat({embed(previous), found}, 1), {hidden}).hidden;
+    found = tanh(combine(concat({attention(hidden, state.memories[0]).context, hidden}, 1)));
+    return output(found);
+  }
+};
+
+int main() {
+  const ToyTranslation toy = toy_translation({.train = 5000});
+  const Tokenizer tokenizer = Tokenizer::train(texts_of(toy.train), {.kind = TokenKind::word});
+  const Luong model(tokenizer.size(), 48);
+
+  const auto loss_of = [&](const std::vector<TokenPair>& batch) {
+    return model.loss(pad_sequences(each(batch, &TokenPair::source)),
+                      pad_sequences(each(batch, &TokenPair::target)));
+  };
+  Adam adam(model.parameters(), {.rate = 0.01F});
+  train(model, adam, example_task(encode_pairs(tokenizer, toy.train), loss_of),
+        {.epochs = 8, .clip = 1, .schedule = {.decay = Decay::linear}, .progress = true});
+
+  const Ids sources = pad_sequences(each(encode_pairs(tokenizer, toy.test), &TokenPair::source));
+  std::vector<std::string> outputs;
+  for (const std::vector<Hypothesis>& best : beam_search(model, sources, {.beam = 4})) {
+    outputs.push_back(tokenizer.decode(best[0].tokens));
+  }
+  const double bleu = corpus_bleu(outputs, {targets_of(toy.test)}).score;
+  fmt::print("{}\n{}\nBLEU: {:.1f}\n", toy.test[0].source, outputs[0], bleu);
+  return bleu > 90 ? 0 : 1;
+}
