@@ -46,7 +46,8 @@ void tutorial(const Lesson& lesson) {
     before = accuracy(model, data.test);
     fit(lesson, model, data, {.epochs = lesson.epochs(12, 4, 20), .rate = 0.005F});
 
-    const SentencePair& pair = data.test[0];
+    const auto denial = std::ranges::find(data.test, "contradicts", &SentencePair::label);
+    const SentencePair& pair = denial == data.test.end() ? data.test[0] : *denial;
     const Prediction prediction =
         saved_and_loaded(lesson, model).predict(pair.premise, pair.hypothesis);
     if (attention == PairAttention::two_way) {

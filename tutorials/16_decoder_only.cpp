@@ -71,7 +71,12 @@ void tutorial(const Lesson& lesson) {
   fmt::print("31415>{}\n", model.generate("\n31415>", {.tokens = digits, .temperature = 0}));
   fmt::print("seeing 12 characters: validation loss {:.2f}, numbers reversed {:.2f}\n",
              model.mean_loss(valid), after);
-  save_attention(lesson, "attention", model.attention("\n31415>51413"));
+  const AttentionExample seen = model.attention("\n27183>38172");
+  lesson.save("attention.html", to_html({seen}));
+  std::vector<AttentionMap> heads;
+  for (const AttentionLayer& layer : seen.layers)
+    heads.insert(heads.end(), layer.heads.begin(), layer.heads.end());
+  lesson.save("attention.svg", to_svg(heads, {.columns = config.heads}));
 
   if (!lesson.brief) {
     config.context = 4;
