@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.22)
-project(heed VERSION 0.1.0 LANGUAGES CXX)
+project(heed VERSION 1.0.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # heed has none, and scanning undoes a unity build
 
 option(HEED_BUILD_PROGRAMS "Build the heed program, the demo, the tutorials and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_CORE_ONLY "Build only heed::core, which needs fewer libraries" OFF)
 option(HEED_UNITY_BUILD "Compile a folder at a time: quicker at first, slower after an edit" ON)
 option(HEED_USE_MPI "Train across machines, if Open MPI is installed" ON)
 option(HEED_WERROR "Treat warnings in heed's own code as errors" OFF)
 option(HEED_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(HEED_FUZZ "Build the fuzzer of the file readers; needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -19,12 +23,7 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 heed_find_core_dependencies()
-heed_find_text_dependencies()
 find_package(nlohmann_json 3.9 REQUIRED)
-set(MPI_CXX_FOUND FALSE)
-if(HEED_USE_MPI)
-  heed_find_mpi(QUIET)
-endif()
 
 # heed::core: tensors, layers and optimisers.
 heed_sources(core_sources autograd nn optim)
@@ -42,19 +41,26 @@ target_link_libraries(heed_core
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # heed::heed: the core, with text, models and training.
-heed_sources(library_sources viz datasets models training)
-add_library(heed_library STATIC ${library_sources})
-add_library(heed::heed ALIAS heed_library)
-heed_configure(heed_library)
-heed_embed(heed_library datasets/toy/chat_topics.txt viz/attention_page.css viz/attention_page.js)
-set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
-target_link_libraries(heed_library
-  PUBLIC heed::core
-  PRIVATE PkgConfig::heed_sentencepiece PkgConfig::heed_utf8proc ZLIB::ZLIB Iconv::Iconv
-          ${HEED_CSV_LIBRARY} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-if(MPI_CXX_FOUND)
-  target_link_libraries(heed_library PRIVATE MPI::MPI_CXX)
-  set_source_files_properties(training/collectives.cpp PROPERTIES COMPILE_DEFINITIONS HEED_MPI)
+if(NOT HEED_CORE_ONLY)
+  heed_find_text_dependencies()
+  set(MPI_CXX_FOUND FALSE)
+  if(HEED_USE_MPI)
+    heed_find_mpi(QUIET)
+  endif()
+  heed_sources(library_sources viz datasets models training)
+  add_library(heed_library STATIC ${library_sources})
+  add_library(heed::heed ALIAS heed_library)
+  heed_configure(heed_library)
+  heed_embed(heed_library datasets/toy/chat_topics.txt viz/attention_page.css viz/attention_page.js)
+  set_target_properties(heed_library PROPERTIES OUTPUT_NAME heed)
+  target_link_libraries(heed_library
+    PUBLIC heed::core
+    PRIVATE PkgConfig::heed_sentencepiece PkgConfig::heed_utf8proc ZLIB::ZLIB Iconv::Iconv
+            $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  if(MPI_CXX_FOUND)
+    target_link_libraries(heed_library PRIVATE MPI::MPI_CXX)
+    set_source_files_properties(training/collectives.cpp PROPERTIES COMPILE_DEFINITIONS HEED_MPI)
+  endif()
 endif()
 
 if(HEED_BUILD_TESTS)
@@ -62,7 +68,7 @@ if(HEED_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
-if(HEED_BUILD_PROGRAMS)
+if(HEED_BUILD_PROGRAMS AND NOT HEED_CORE_ONLY)
   find_package(CLI11 2 REQUIRED)
   heed_program(heed cli)
   target_link_libraries(heed PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -74,6 +80,12 @@ if(HEED_BUILD_PROGRAMS)
   add_subdirectory(tutorials)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(HEED_FUZZ)
+  heed_program(heed_fuzz tests/fuzz)
+  target_compile_definitions(heed_fuzz PRIVATE HEED_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
+  target_link_options(heed_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT HEED_CORE_ONLY)
   include(cmake/install.cmake)
 endif()

@@ -114,7 +114,7 @@ void RecipeFlags::add_training_flags() {
 void RecipeFlags::add_validation_flags() {
   group_ = "Validation";
   number("--hold-out", "Pairs to set aside for validation; 0 does not validate", 0, largest_count,
-         FIELD(held_out))
+         FIELD(hold_out))
       ->excludes("--valid");
   number("--validate-every", "Steps between validations, instead of epochs", 1, largest_count,
          FIELD(training.validate_every));
@@ -177,8 +177,8 @@ void RecipeFlags::add_model_flags() {
   group_ = "transformer";
   models_ = {Architecture::transformer};
   number("--heads", "Attention heads", 1, 256, FIELD(model.heads));
-  number("--feed-forward-size", "Width inside the feed-forward blocks", 1, largest_size,
-         FIELD(model.feed_forward_size));
+  number("--feed-forward-size", "Width inside the feed-forward blocks", 1,
+         8 * detail::max_layer_size, FIELD(model.feed_forward_size));
   toggle("--pre-norm,!--post-norm", "LayerNorm before each block, or after it",
          FIELD(model.pre_norm));
   number("--head-key-size", "Width of a head's queries and keys", 1, 1024,

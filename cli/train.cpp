@@ -97,7 +97,7 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   if (!is_first_process()) return;
   if (profile) fmt::print(stderr, "{}", profile->table());
   const TrainingResult& run = result.training;
-  if (run.ending == Ending::interrupted) {
+  if (run.ending == TrainingEnd::interrupted) {
     detail::fail("interrupted and saved at step {} of {}; add --resume to continue", run.steps,
                  run.planned_steps);
   }

@@ -3,20 +3,35 @@
 #include "cli/commands.hpp"
 #include "cli/decoding_flags.hpp"
 #include "cli/standard_output.hpp"
+#include "models/lines.hpp"
 
 namespace heed::cli {
 namespace {
 
-// Up to `most` lines, or fewer if they are very long.
-std::vector<std::string> read_chunk(LineReader& input, std::size_t most) {
+struct Chunk {
   std::vector<std::string> lines;
-  for (std::size_t bytes = 0; lines.size() < most && bytes < max_line_bytes;) {
-    std::optional<std::string> line = input.next();
-    if (!line) break;
-    bytes += line->size();
-    lines.push_back(std::move(*line));
+  std::exception_ptr failure;  // of the line after them
+};
+
+// Up to `most` lines, or fewer if they are very long. It ends before a line that cannot be
+// translated, so that the output reaches up to that line.
+Chunk read_chunk(LineReader& input, std::size_t most, const Translator& translator,
+                 const TranslateOptions& options) {
+  Chunk chunk;
+  try {
+    for (std::size_t bytes = 0; chunk.lines.size() < most && bytes < max_line_bytes;) {
+      std::optional<std::string> line = input.next();
+      if (!line) break;
+      detail::encode_lines(translator.tokenizer(),
+                           options.prefix.value_or(translator.config().prefix), {*line}, "line",
+                           input.line_number());
+      bytes += line->size();
+      chunk.lines.push_back(std::move(*line));
+    }
+  } catch (const Error&) {
+    chunk.failure = std::current_exception();
   }
-  return lines;
+  return chunk;
 }
 
 std::string output_for(std::int64_t line, const Translation& translation, bool rows) {
@@ -35,9 +50,10 @@ void run_translate(DecodingFlags& flags, bool rows) {
 
   // A chunk of many batches lets lines of one length be searched together.
   const bool line_by_line = isatty(STDIN_FILENO) != 0 || options.batch == 1;
-  const std::size_t chunk = line_by_line ? 1 : options.batch * (flags.attention ? 1 : 32);
+  const std::size_t most = line_by_line ? 1 : options.batch * (flags.attention ? 1 : 32);
   LineReader input = LineReader::standard_input(flags.text);
-  for (auto lines = read_chunk(input, chunk); !lines.empty(); lines = read_chunk(input, chunk)) {
+  while (true) {
+    const auto [lines, failure] = read_chunk(input, most, translator, options);
     const std::vector<Translation> translations = translator.translate(lines, options);
     std::string output;
     for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -46,6 +62,8 @@ void run_translate(DecodingFlags& flags, bool rows) {
       if (flags.attention) flags.attention->add(line, lines[i], translations[i]);
     }
     write_output(output);
+    if (failure) std::rethrow_exception(failure);
+    if (lines.empty()) break;
   }
   if (flags.attention) flags.attention->write();
 }

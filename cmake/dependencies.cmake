@@ -13,7 +13,6 @@ macro(heed_find_text_dependencies)
   find_package(Iconv REQUIRED)
   pkg_check_modules(heed_sentencepiece REQUIRED IMPORTED_TARGET sentencepiece)
   pkg_check_modules(heed_utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-  find_library(HEED_CSV_LIBRARY csv REQUIRED)
 endmacro()
 
 # A function, so that the setting stays here. heed calls only MPI's C interface.

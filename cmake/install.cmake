@@ -36,7 +36,7 @@ endif()
 
 # The libraries are static, so a program that uses them links theirs too.
 set(depends libopenblas-openmp-dev libhwy-dev libfmt-dev libsentencepiece-dev libutf8proc-dev
-            zlib1g-dev libcsv-dev pkg-config)
+            zlib1g-dev pkg-config)
 if(MPI_CXX_FOUND)
   list(APPEND depends libopenmpi-dev)
 endif()
@@ -45,5 +45,6 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The heed project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "A C++ autograd library and a zoo of attention models")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
 include(CPack)

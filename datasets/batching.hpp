@@ -36,11 +36,12 @@ struct Batch {
 // [sequences.size(), longest + 1], with rows as in a Batch.
 Ids pad_sequences(const std::vector<std::vector<int>>& sequences, int end = end_token);
 
-// Without end tokens: [rows, longest], and [blocks, most rows, longest]. No size but the first is
-// 0.
+// Without end tokens: [rows, longest], and [blocks, most rows, longest].
+// Only the first size can be 0.
 Ids pad_tokens(const std::vector<std::vector<int>>& rows);
 Ids pad_blocks(const std::vector<std::vector<std::vector<int>>>& blocks);
 
+// The pairs at `indices`.
 Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& indices,
                  int end = end_token);
 

@@ -33,9 +33,9 @@ struct SentencePair {
   std::string label = {};
 };
 
-// A label, white space and a text on each line, as in TREC and SST-2. If the line has a tab,
-// that ends the label. A .csv, .tsv or .jsonl file
-// is a table as for read_corpus(), whose two columns are the label and the text.
+// A label, white space and a text on each line, as in TREC and SST-2. If the line has a tab, that
+// ends the label. A .csv, .tsv or .jsonl file is a table as for read_corpus(), whose two columns
+// are the label and the text.
 std::vector<LabelledText> read_labelled_texts(const std::filesystem::path& path,
                                               const CorpusOptions& options = {});
 

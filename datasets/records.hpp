@@ -22,18 +22,24 @@ void for_each_record(const std::filesystem::path& path, const TextOptions& optio
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& error) {
-      fail("{}:{}: {}", path.string(), number, error.what());
+      fail("{}, line {}: {}", path.string(), number, error.what());
     }
   }
 }
 
-// The normalised fields between tabs.
-inline std::vector<std::string> tab_fields(std::string_view line) {
+inline std::vector<std::string> split_at_tabs(std::string_view line) {
   std::vector<std::string> fields;
   for (std::size_t tab = 0; tab != line.npos; line.remove_prefix(tab + 1)) {
     tab = line.find('\t');
-    fields.push_back(normalize_text(line.substr(0, tab)));
+    fields.emplace_back(line.substr(0, tab));
   }
+  return fields;
+}
+
+// The same, each normalised.
+inline std::vector<std::string> tab_fields(std::string_view line) {
+  std::vector<std::string> fields = split_at_tabs(line);
+  for (std::string& field : fields) field = normalize_text(field);
   return fields;
 }
 

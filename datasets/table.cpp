@@ -1,24 +1,17 @@
 #include "datasets/table.hpp"
 
-#include <csv.h>
-
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
 #include "autograd/error.hpp"
+#include "datasets/csv.hpp"
+#include "datasets/records.hpp"
 #include "datasets/text_file.hpp"
 #include "datasets/unicode.hpp"
 
 namespace heed::detail {
 namespace {
-
-using TableRow = std::vector<std::string>;
-
-struct Table {
-  std::vector<TableRow> rows = {};
-  int broken_line = 0;  // where the first row that could not be parsed starts
-};
 
 // Where the pairs are.
 struct TableLayout {
@@ -93,38 +86,6 @@ Corpus pairs_of_table(const Table& table, const TableLayout& layout, std::size_t
   return corpus;
 }
 
-Table split_csv(const std::vector<std::string>& lines, char delimiter) {
-  struct Reader {
-    ~Reader() { csv_free(&parser); }
-    csv_parser parser = {};
-    Table table = {};
-    TableRow row = {};
-    int line = 0, row_line = 1;
-  } reader;
-  auto on_cell = [](void* text, std::size_t size, void* data) {
-    static_cast<Reader*>(data)->row.emplace_back(std::string_view(static_cast<char*>(text), size));
-  };
-  auto on_row = [](int, void* data) {
-    auto& state = *static_cast<Reader*>(data);
-    state.table.rows.push_back(std::move(state.row));
-    state.row.clear();
-    state.row_line = state.line + 1;
-  };
-  csv_init(&reader.parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-  csv_set_delim(&reader.parser, delimiter);
-  csv_set_blk_size(&reader.parser, 1 << 16);
-  bool parsed = true;
-  while (parsed && reader.line < static_cast<int>(lines.size())) {
-    std::string text = lines[reader.line++] + '\n';
-    parsed = csv_parse(&reader.parser, text.data(), text.size(), on_cell, on_row, &reader) ==
-             text.size();
-  }
-  if (!parsed || csv_fini(&reader.parser, on_cell, on_row, &reader) != 0) {
-    reader.table.broken_line = std::min(reader.row_line, reader.line);
-  }
-  return std::move(reader.table);
-}
-
 auto rows_with_two_cells(const Table& table) {
   return std::count_if(table.rows.begin(), table.rows.end(),
                        [](const TableRow& row) { return row.size() >= 2; });
@@ -180,16 +141,7 @@ void add_pair(Corpus& corpus, const std::string& source, const std::string& targ
 Corpus parse_tsv(const std::string& file, const std::vector<std::string>& lines,
                  const std::vector<Column>& columns) {
   Table table;
-  for (const std::string& line : lines) {
-    TableRow& row = table.rows.emplace_back(1);
-    for (char c : line) {
-      if (c == '\t') {
-        row.emplace_back();
-      } else {
-        row.back() += c;
-      }
-    }
-  }
+  for (const std::string& line : lines) table.rows.push_back(split_at_tabs(line));
   auto layout = find_layout(file, table, columns);
   if (!layout) fail_without_header(file, columns, "tabs");
   return pairs_of_table(table, *layout, std::string::npos);

@@ -116,6 +116,16 @@ std::vector<std::string> tokens_by_frequency(const std::vector<std::string>& tex
   return tokens;
 }
 
+bool is_blank(const std::string& text) {
+  if (text.size() == 1 && !detail::is_utf8(text)) {
+    // One byte of a character: those that follow a first byte, and the first bytes of spaces.
+    auto byte = static_cast<unsigned char>(text[0]);
+    return byte < 0xC0 || byte == 0xC2 || (byte >= 0xE1 && byte <= 0xE3) || byte == 0xEF;
+  }
+  std::u32string characters = detail::code_points(text);
+  return std::all_of(characters.begin(), characters.end(), detail::is_invisible);
+}
+
 }  // namespace
 
 struct Tokenizer::State {
@@ -123,6 +133,7 @@ struct Tokenizer::State {
       : file(std::move(model)), subwords(std::move(pieces)) {
     texts.resize(subwords->size());
     for (int id = 0; id < subwords->size(); ++id) texts[id] = subwords->bytes(id);
+    find_blank_tokens();
   }
 
   State(const TokenizerOptions& chosen, const std::vector<std::string>& tokens) : options(chosen) {
@@ -134,6 +145,13 @@ struct Tokenizer::State {
     for (const std::string& token : tokens) {
       ids.emplace(token, static_cast<int>(texts.size()));
       texts.push_back(token);
+    }
+    find_blank_tokens();
+  }
+
+  void find_blank_tokens() {
+    for (int id = 0; id < std::ssize(texts); ++id) {
+      if (is_blank(texts[id])) blank_tokens.push_back(id);
     }
   }
 
@@ -154,6 +172,7 @@ struct Tokenizer::State {
   std::optional<detail::Subwords> subwords;                // for BPE
   std::unordered_map<std::string, int> ids;                // for the others
   std::vector<std::string> texts = {"", "<unk>", "", ""};  // what each id decodes to
+  std::vector<int> blank_tokens;
 };
 
 Tokenizer::Tokenizer(std::shared_ptr<const State> state) : state_(std::move(state)) {}
@@ -214,6 +233,13 @@ SpecialTokens Tokenizer::special_tokens() const {
   return state_->subwords && state_->subwords->is_t5() ? t5_tokens : SpecialTokens{};
 }
 
+void Tokenizer::save(const std::filesystem::path& path) const {
+  if (state_->subwords && path.extension() == ".json") {
+    detail::fail("cannot save {}: subwords are not JSON; call it {}", path.string(), file_name());
+  }
+  write_text(path, state_->file);
+}
+
 std::string Tokenizer::serialize() const { return state_->file; }
 
 std::string Tokenizer::file_name() const {
@@ -270,16 +296,7 @@ std::vector<std::string> Tokenizer::tokens(const std::vector<int>& ids) const {
   return labels;
 }
 
-bool Tokenizer::is_blank(int id) const {
-  const std::string& text = state_->text(id);
-  if (text.size() == 1 && !detail::is_utf8(text)) {
-    // One byte of a character: those that follow a first byte, and the first bytes of spaces.
-    auto byte = static_cast<unsigned char>(text[0]);
-    return byte < 0xC0 || byte == 0xC2 || (byte >= 0xE1 && byte <= 0xE3) || byte == 0xEF;
-  }
-  std::u32string characters = detail::code_points(text);
-  return std::all_of(characters.begin(), characters.end(), detail::is_invisible);
-}
+const std::vector<int>& Tokenizer::blank_tokens() const { return state_->blank_tokens; }
 
 int Tokenizer::size() const { return static_cast<int>(state_->texts.size()); }
 TokenKind Tokenizer::kind() const { return state_->options.kind; }

@@ -18,8 +18,7 @@ enum class TokenKind {
 
 struct TokenizerOptions {
   TokenKind kind = TokenKind::bpe;
-  // The vocabulary is smaller if the texts run out of tokens, and larger if their alphabet needs
-  // it.
+  // There are fewer if the texts run out of tokens, and more if their alphabet needs them.
   int vocab_size = 8000;
   // These three are for words and characters.
   int min_count = 1;        // a rarer token is unknown, which teaches a model to cope with that
@@ -41,13 +40,14 @@ class Tokenizer {
   static Tokenizer train(const std::vector<std::string>& texts,
                          const TokenizerOptions& options = {});
 
-  // To save a tokenizer, write serialize() to a file called file_name(); load takes that file.
+  // One file. A save replaces it in one step.
   static Tokenizer load(const std::filesystem::path& path);
+  void save(const std::filesystem::path& path) const;
   // T5's spiece.model, for a model with `vocab` ids. It keeps the rules that it has in
   // `transformers`, so "</s>" and "<extra_id_0>" in a text are those tokens.
   static Tokenizer load_t5(const std::filesystem::path& path, int vocab);
-  std::string serialize() const;
-  std::string file_name() const;  // tokenizer.model, tokenizer.json or spiece.model
+  std::string serialize() const;  // the bytes of that file
+  std::string file_name() const;  // its usual name: tokenizer.model, tokenizer.json or spiece.model
 
   // The ids of normalize_text(text), without an end token. Blank text has none.
   std::vector<int> encode(std::string_view text) const;
@@ -61,9 +61,9 @@ class Tokenizer {
   // A label for pictures, such as "▁Haus", "<0xE2>" or "</s>".
   std::string token(int id) const;
   std::vector<std::string> tokens(const std::vector<int>& ids) const;
-  // True if the token may add nothing but white space. Ids with any other token among them decode
-  // to a line that is not empty.
-  bool is_blank(int id) const;
+  // In order, the tokens that may add nothing but white space, for SearchLimits. Ids with any other
+  // token among them decode to a line that is not empty.
+  const std::vector<int>& blank_tokens() const;
 
   int size() const;
   TokenKind kind() const;

@@ -61,8 +61,8 @@ WordVectors read_word_vectors(const std::filesystem::path& path, const WordVecto
       values.push_back(static_cast<float>(value));
     }
     if (!valid)
-      detail::fail("{}:{}: expected a word and {} numbers", reader.name(), reader.line_number(),
-                   size);
+      detail::fail("{}, line {}: expected a word and {} numbers", reader.name(),
+                   reader.line_number(), size);
     words.push_back(normalize_text({fields[0].data(), fields[first].data()}));
   }
   if (words.empty()) detail::fail("{} holds no word vectors", reader.name());

@@ -46,7 +46,7 @@ void write_model_folder(const std::filesystem::path& folder, ConfigFields& confi
   create_folder(folder);
   // The weights are likeliest to fill the disk, and the config is what makes a folder a model.
   save_weights(model, folder / weights_file);
-  if (tokenizer != nullptr) write_atomically(folder / tokenizer_file, tokenizer->serialize());
+  if (tokenizer != nullptr) tokenizer->save(folder / tokenizer_file);
   write_atomically(folder / config_file, text);
 }
 

@@ -56,6 +56,7 @@ class Seq2Seq : public Module {
 
 // In a Training scope, makes each token of text unknown_token with the given probability. A model
 // then learns to do without any one word, and what to make of words that it has never seen.
+// [...] -> [...]
 Ids drop_words(const Ids& tokens, float probability, const SpecialTokens& special = {});
 
 // What a decoder reads while it writes `target` [B, T]: start_token, then all but the last column.

@@ -8,6 +8,7 @@ namespace heed {
 // Additive attention (Bahdanau et al., 2015): e_j = v · tanh(W s + U h_j), α = softmax(e).
 class AdditiveAttention : public Attention {
  public:
+  // Queries [B, Q, query_size] and keys [B, T, key_size] meet in `hidden` dimensions.
   AdditiveAttention(int query_size, int key_size, int hidden);
 
   Linear key;    // U

@@ -14,6 +14,7 @@ class DotAttention : public Attention {
 // General attention (Luong et al., 2015): e_j = s · W h_j.
 class GeneralAttention : public DotAttention {
  public:
+  // Queries [B, Q, query_size], keys [B, T, key_size].
   GeneralAttention(int query_size, int key_size);
 
   Linear key;  // W

@@ -9,6 +9,7 @@ class Dropout : public Module {
  public:
   explicit Dropout(float probability);
 
+  // [...] -> [...]
   Tensor operator()(const Tensor& x) const;
 
  private:

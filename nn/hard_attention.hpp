@@ -21,7 +21,7 @@ HardChoice hard_attention(const Tensor& scores, const Tensor& values, const Mask
 //
 //   ∇ E[reward] = E[(reward - baseline) ∇ ln p(choice)]
 //
-// Returns a term to add to a summed loss. Its value is 0, and its gradient is minus that estimate.
+// Returns a scalar to add to a summed loss. Its value is 0, and its gradient minus that estimate.
 // The reward and the baseline broadcast to the log-probabilities, and get no gradient. The baseline
 // only lowers the variance, as long as it does not depend on the choice.
 Tensor reinforce(const Tensor& log_probability, const Tensor& reward, const Tensor& baseline);

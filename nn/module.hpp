@@ -13,7 +13,7 @@ namespace heed {
 
 namespace detail {
 struct ModuleRecord;
-}
+}  // namespace detail
 
 // A layer or model: something that owns named parameters. Build each part, then adopt it:
 //

@@ -3,6 +3,7 @@
 #include "autograd/fused/recurrence.hpp"
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
+#include "nn/recurrent_step.hpp"
 
 namespace heed {
 

@@ -6,6 +6,7 @@
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
 #include "nn/init.hpp"
+#include "nn/recurrent_step.hpp"
 
 namespace heed {
 

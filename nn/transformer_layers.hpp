@@ -38,7 +38,7 @@ class TransformerLayer : public Module {
 }  // namespace detail
 
 // Self-attention, then a feed-forward block, each with a residual connection and a LayerNorm.
-class TransformerEncoderLayer : public detail::TransformerLayer {
+class TransformerEncoderLayer final : public detail::TransformerLayer {
  public:
   TransformerEncoderLayer(int size, int heads, int feed_forward,
                           const TransformerLayerOptions& options = {});
@@ -58,7 +58,7 @@ struct KeyValueCache {
 Attended causal_self_attention(const Attention& attention, const Tensor& x, KeyValueCache& cache);
 
 // Causal self-attention, attention to the source, then a feed-forward block.
-class TransformerDecoderLayer : public detail::TransformerLayer {
+class TransformerDecoderLayer final : public detail::TransformerLayer {
  public:
   TransformerDecoderLayer(int size, int heads, int feed_forward,
                           const TransformerLayerOptions& options = {});

@@ -4,9 +4,9 @@
 
 namespace heed {
 
-int part_count(Roles roles) { return static_cast<int>(roles) + 1; }
+int part_count(StateRoles roles) { return static_cast<int>(roles) + 1; }
 
-WindowedAttention::WindowedAttention(int size, int window, Roles roles)
+WindowedAttention::WindowedAttention(int size, int window, StateRoles roles)
     : attention(child("attention", AdditiveAttention(size, size, size))),
       combine(child("combine", Linear(2 * size, size, {.bias = false}))),
       window_(detail::positive(window, "WindowedAttention", "window")),

@@ -5,14 +5,14 @@
 namespace heed {
 
 // The jobs among which a state is divided.
-enum class Roles {
+enum class StateRoles {
   plain,              // the whole is the key, the value and the prediction
   key_value,          // one half is the key; the other is the value and the prediction
   key_value_predict,  // a third for each
 };
 
 // How many parts that makes: 1, 2 or 3.
-int part_count(Roles roles);
+int part_count(StateRoles roles);
 
 // A language model's attention to its own last few states (Daniluk et al., 2017). With each state
 // divided into a key k, a value v and a prediction p, and j running over the window before t:
@@ -21,7 +21,7 @@ int part_count(Roles roles);
 class WindowedAttention : public Module {
  public:
   // `size` is that of one part.
-  WindowedAttention(int size, int window, Roles roles);
+  WindowedAttention(int size, int window, StateRoles roles);
 
   // states [B, T, parts * size] -> context h* [B, T, size], weights [B, T, T].
   // Padding belongs at the end, where no real token sees it.
@@ -32,7 +32,7 @@ class WindowedAttention : public Module {
 
  private:
   int window_;
-  Roles roles_;
+  StateRoles roles_;
 };
 
 }  // namespace heed

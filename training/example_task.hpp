@@ -9,7 +9,7 @@
 
 namespace heed {
 
-struct ExampleOptions {
+struct ExampleTaskOptions {
   int batch = 32;          // examples
   std::uint64_t seed = 1;  // of their order
 };
@@ -19,7 +19,7 @@ struct ExampleOptions {
 // many examples there are, unless you add their checksum to the task's identity.
 template <class Example, class LossOf>
 TrainingTask example_task(std::vector<Example> examples, LossOf loss_of,
-                          const ExampleOptions& options = {}) {
+                          const ExampleTaskOptions& options = {}) {
   struct Data {
     std::vector<Example> examples;
     std::vector<int> order;

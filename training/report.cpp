@@ -26,11 +26,11 @@ std::string report_charts(const std::vector<Validation>& history) {
          (score.x.empty() ? "" : to_svg(LineChart{"Validation score", "step", "score", {score}}));
 }
 
-std::string report_samples(const std::vector<Sample>& samples) {
+std::string report_samples(const std::vector<ReportSample>& samples) {
   if (samples.empty()) return {};
   std::string html =
       "<h2>Samples</h2>\n<table>\n<tr><th>Input</th><th>Output</th><th>Expected</th></tr>\n";
-  for (const Sample& sample : samples) {
+  for (const ReportSample& sample : samples) {
     html += fmt::format("<tr><td dir=auto>{}</td><td dir=auto>{}</td><td dir=auto>{}</td></tr>\n",
                         xml_text(sample.input), xml_text(sample.output), xml_text(sample.expected));
   }
@@ -40,7 +40,7 @@ std::string report_samples(const std::vector<Sample>& samples) {
 }  // namespace
 
 void write_report(const std::filesystem::path& path, const RunState& state,
-                  const std::vector<Sample>& samples) {
+                  const std::vector<ReportSample>& samples) {
   std::string summary = fmt::format("Step {} of {}, after {:.1f} seconds.", state.step,
                                     state.planned_steps, state.seconds);
   if (const Validation* last = state.history.empty() ? nullptr : &state.history.back()) {

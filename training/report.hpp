@@ -6,6 +6,6 @@ namespace heed::detail {
 
 // A page with the run's curves so far and some of the model's outputs.
 void write_report(const std::filesystem::path& path, const RunState& state,
-                  const std::vector<Sample>& samples);
+                  const std::vector<ReportSample>& samples);
 
 }  // namespace heed::detail

@@ -13,6 +13,9 @@ inline constexpr const char* report_file = "report.html";
 // Whether `path` exists. Not being allowed to look is an error.
 bool is_present(const std::filesystem::path& path);
 
+// An error unless `folder` has room for `bytes`, counting what a resumed run will replace.
+void check_room(const std::filesystem::path& folder, double bytes);
+
 // Keeps two runs from writing to one folder. The system lifts the lock however the process ends.
 class FolderLock {
  public:

@@ -52,7 +52,7 @@ double accuracy(const Model& model, const std::vector<Example>& examples) {
 template <class Model, class Example>
 TrainingTask supervised_task(const Model& model, const std::vector<Example>& examples,
                              const std::vector<Example>& valid,
-                             const ExampleOptions& options = {}) {
+                             const ExampleTaskOptions& options = {}) {
   auto encoded = detail::encode_all(model, examples);
   for (std::size_t i = 0; i < encoded.size(); ++i) {
     if (detail::lacks_answer(encoded[i]))

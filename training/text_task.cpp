@@ -6,7 +6,7 @@
 namespace heed {
 
 TrainingTask text_task(const LanguageModel& model, const std::string& text,
-                       const std::string& valid, const ExampleOptions& options) {
+                       const std::string& valid, const ExampleTaskOptions& options) {
   std::vector<int> tokens = model.tokenizer().encode(text);
   const int count = static_cast<int>(tokens.size()), length = std::min(model.context() + 1, count);
   if (count < 2) detail::fail("text_task: a text needs two tokens or more, got {}", count);

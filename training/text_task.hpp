@@ -11,6 +11,6 @@ namespace heed {
 // stretches from random places, and an epoch has as many tokens as the text. The validation loss is
 // the model's mean_loss() on `valid`, unless that is empty. The model must outlive the task.
 TrainingTask text_task(const LanguageModel& model, const std::string& text,
-                       const std::string& valid, const ExampleOptions& options = {});
+                       const std::string& valid, const ExampleTaskOptions& options = {});
 
 }  // namespace heed

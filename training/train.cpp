@@ -49,10 +49,12 @@ class TrainingRun {
     const Schedule schedule{std::min(options_.schedule.warmup, state_.planned_steps / 3),
                             options_.schedule.decay};
 
+    const int first_step = state_.step + 1;
     while (state_.step < state_.planned_steps && !out_of_patience()) {
       const int step = state_.step + 1;
       const LossTotal loss =
           stepper_.take(step, peak_rate_ * rate_factor(schedule, step, state_.planned_steps));
+      if (writes_ && step == first_step) check_room(options_.folder, most_bytes_saved());
       state_.step = step;
       state_.seconds = earlier_seconds_ + stopwatch_.seconds();
       state_.train_loss += loss;
@@ -65,10 +67,11 @@ class TrainingRun {
       }
       if (from_first(watch && watch->interrupted()) && step < state_.planned_steps) {
         checkpoint();
-        return end(Ending::interrupted);
+        return end(TrainingEnd::interrupted);
       }
     }
-    return end(state_.step < state_.planned_steps ? Ending::stopped_early : Ending::finished);
+    return end(state_.step < state_.planned_steps ? TrainingEnd::stopped_early
+                                                  : TrainingEnd::finished);
   }
 
  private:
@@ -101,6 +104,15 @@ class TrainingRun {
       progress_.line(
           fmt::format("{:g} minutes allow {} steps", state_.minutes, state_.planned_steps));
     }
+  }
+
+  // The model, and a checkpoint beside the one that it replaces. Each checkpoint has the weights,
+  // the kept weights and the optimiser's buffers, which exist once it has taken a step.
+  double most_bytes_saved() const {
+    const auto weights = static_cast<double>(model_.parameter_count());
+    double checkpoint = weights * (1.0 + std::min(options_.average, state_.planned_steps));
+    for (const auto& [name, tensor] : optimizer_.state()) checkpoint += tensor.numel();
+    return sizeof(float) * (2 * checkpoint + (task_.save ? weights : 0));
   }
 
   // All the processes must be making the same run, from the same weights.
@@ -207,7 +219,7 @@ class TrainingRun {
     if (!writes_) return;
     const Inference inference;
     write_report(options_.folder / report_file, state_,
-                 task_.samples ? task_.samples() : std::vector<Sample>());
+                 task_.samples ? task_.samples() : std::vector<ReportSample>());
   }
 
   void checkpoint() {
@@ -222,7 +234,7 @@ class TrainingRun {
     since_checkpoint_ = {};
   }
 
-  TrainingResult end(Ending ending) {
+  TrainingResult end(TrainingEnd ending) {
     TrainingResult result{ending, state_.step, state_.planned_steps, state_.seconds,
                           state_.history};
     if (state_.kept.empty()) {
@@ -242,7 +254,7 @@ class TrainingRun {
           percent * stepper_.exchange.summing_seconds,
           percent * stepper_.exchange.waiting_seconds));
     }
-    if (ending == Ending::stopped_early) {
+    if (ending == TrainingEnd::stopped_early) {
       progress_.line(
           fmt::format("stopped early: no new best in {} validations", options_.patience));
     }

@@ -15,7 +15,7 @@
 namespace heed {
 
 // One of a model's outputs, for people to judge.
-struct Sample {
+struct ReportSample {
   std::string input = {};
   std::string output = {};
   std::string expected = {};
@@ -42,7 +42,7 @@ struct TrainingTask {
   // Work outside train() that counts against a budget in minutes.
   double other_seconds = 0;
   // A few outputs for report.html, made in an Inference scope.
-  std::function<std::vector<Sample>()> samples = {};
+  std::function<std::vector<ReportSample>()> samples = {};
 };
 
 enum class Keep { best, last };
@@ -83,10 +83,10 @@ struct Validation {
   std::optional<double> valid_score = {};
 };
 
-enum class Ending { finished, stopped_early, interrupted };
+enum class TrainingEnd { finished, stopped_early, interrupted };
 
 struct TrainingResult {
-  Ending ending = Ending::finished;
+  TrainingEnd ending = TrainingEnd::finished;
   int steps = 0;          // taken, including those before a resume
   int planned_steps = 0;  // the schedule's length
   double seconds = 0;

@@ -11,6 +11,7 @@
 #include "nn/init.hpp"
 #include "training/progress.hpp"
 #include "training/run_folder.hpp"
+#include "training/seq2seq_task.hpp"
 #include "training/translation_data.hpp"
 
 namespace heed {
@@ -25,7 +26,7 @@ void check_recipe(const TranslatorRecipe& recipe) {
     fail("{}: max_length must be 1 to {}, got {}", user, max_line_tokens, recipe.max_length);
   }
   positive(recipe.batch_tokens, user, "batch_tokens");
-  check_not_negative(recipe.held_out, user, "held_out");
+  check_not_negative(recipe.hold_out, user, "hold_out");
   if (!recipe.vectors.empty() && !recipe.init.empty())
     fail("{}: word vectors would undo the model that init loads", user);
   if (recipe.vectors.empty() && recipe.freeze_vectors)
@@ -87,14 +88,15 @@ void freeze_part(const Module& model, const std::string& part) {
 
 Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer,
                                Progress& progress) {
-  ModelConfig config = recipe.model;
-  config.vocab = tokenizer.size();
+  TranslatorConfig config = recipe.model;
+  config.vocab_size = tokenizer.size();
   if (recipe.attention) config.score = AttentionScore::custom;
   const Scoped<Random> seeded(default_random(), Random(recipe.training.seed));
   EmbeddingTable table;
   if (!recipe.vectors.empty()) {
     table = embedding_table(read_word_vectors(recipe.vectors), tokenizer);
-    progress.line(fmt::format("{} of {} tokens have a word vector", table.found, config.vocab));
+    progress.line(
+        fmt::format("{} of {} tokens have a word vector", table.found, config.vocab_size));
     config.embedding_size = table.values.size(1);
     if (recipe.freeze_vectors) config.tie_embeddings = false;
   }
@@ -110,8 +112,7 @@ Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& 
   return translator;
 }
 
-Metadata identity_of(const Translator& translator, const TranslationData& data,
-                     const TranslatorRecipe& recipe) {
+Metadata identity_of(const Translator& translator, const TranslatorRecipe& recipe) {
   std::string first_weights;
   if (!recipe.init.empty() || !recipe.vectors.empty()) {
     for (const Tensor& weight : translator.model().parameters()) {
@@ -126,29 +127,11 @@ Metadata identity_of(const Translator& translator, const TranslationData& data,
   std::string config, word;  // on one line
   for (std::istringstream json(config_to_json(translator.config())); json >> word;) config += word;
 
-  return {{"data", checksum_of(data.train)},
-          {"data for validation", checksum_of(data.valid)},
-          {"tokenizer", checksum_of(data.tokenizer.serialize())},
+  return {{"tokenizer", checksum_of(translator.tokenizer().serialize())},
           {"model", config},
           {"frozen", frozen},
           {"init", first_weights.empty() ? "none" : checksum_of(first_weights)},
-          {"batch tokens", std::to_string(recipe.batch_tokens)},
-          {"criterion", std::to_string(static_cast<int>(recipe.criterion))},
-          {"smoothing", fmt::format("{}", recipe.loss.smoothing)},
-          {"word dropout", fmt::format("{}", recipe.loss.word_dropout)},
-          {"teacher forcing", fmt::format("{}", recipe.loss.teacher_forcing)}};
-}
-
-// Per token and without smoothing, so its exponential is the perplexity.
-double mean_loss(const Seq2Seq& model, const std::vector<TokenPair>& pairs, int batch_tokens) {
-  Random order(0);
-  LossTotal total;
-  for (const std::vector<int>& indices : plan_batches(pairs, batch_tokens, order)) {
-    const Batch batch = make_batch(pairs, indices, model.special_tokens().end);
-    const Loss loss = model.loss(batch.source, batch.target);
-    total += {loss.sum.item(), loss.count};
-  }
-  return total.mean();
+          {"criterion", std::to_string(static_cast<int>(recipe.criterion))}};
 }
 
 struct GreedyScores {
@@ -166,28 +149,11 @@ GreedyScores greedy_scores(const Translator& translator, const std::vector<TextP
   return {corpus_bleu(hypotheses, {references}).score, corpus_chrf(hypotheses, {references}).score};
 }
 
-TrainingTask translation_task(const Translator& translator, const TranslationData& data,
+// The task takes the data's token pairs.
+TrainingTask translation_task(const Translator& translator, TranslationData& data,
                               const TranslatorRecipe& recipe) {
-  const auto plan = std::make_shared<std::vector<std::vector<int>>>();  // of the current epoch
-  TrainingTask task;
-  task.begin_epoch = [&, plan](int epoch) {
-    Random order(~recipe.training.seed, epoch);  // the seed itself drives dropout
-    *plan = plan_batches(data.train, recipe.batch_tokens, order);
-  };
-  task.begin_epoch(1);
-  task.batches = static_cast<int>(plan->size());
-  task.loss = [&, plan](int index) {
-    const std::vector<int> mine = my_share((*plan)[index]);
-    if (mine.empty()) return Loss{};
-    const Batch batch = make_batch(data.train, mine, data.tokenizer.special_tokens().end);
-    return translator.model().loss(batch.source, batch.target, recipe.loss);
-  };
-
-  if (!data.valid.empty()) {
-    task.valid_loss = [&] {
-      return mean_loss(translator.model(), data.valid, recipe.batch_tokens);
-    };
-  }
+  TrainingTask task = seq2seq_task(translator.model(), std::move(data.train), std::move(data.valid),
+                                   {recipe.batch_tokens, recipe.loss, recipe.training.seed});
   if (recipe.criterion != Criterion::loss) {
     task.valid_score = [&] {
       const GreedyScores scores = greedy_scores(translator, data.valid_text);
@@ -197,13 +163,13 @@ TrainingTask translation_task(const Translator& translator, const TranslationDat
   if (!recipe.training.folder.empty()) task.save = [&] { translator.save(recipe.training.folder); };
   task.samples = [&] {
     const std::vector<std::string> outputs = greedy_outputs(translator, data.shown);
-    std::vector<Sample> samples;
+    std::vector<ReportSample> samples;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       samples.push_back({data.shown[i].source, outputs[i], data.shown[i].target});
     }
     return samples;
   };
-  task.identity = identity_of(translator, data, recipe);
+  task.identity.merge(identity_of(translator, recipe));
   return task;
 }
 
@@ -216,7 +182,7 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   detail::Progress progress(recipe.training.progress);
   detail::describe_corpus(corpus, progress);
 
-  const detail::TranslationData data = detail::prepare_translation_data(corpus, recipe);
+  detail::TranslationData data = detail::prepare_translation_data(corpus, recipe);
   if (data.valid.empty() && recipe.criterion != Criterion::loss) {
     detail::fail("train_translator: judging by BLEU or chrF needs validation pairs");
   }
@@ -246,7 +212,8 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   task.other_seconds = preparing.seconds();
   result.training = train(model, optimizer, task, recipe.training);
 
-  if (result.training.ending != Ending::interrupted && !data.valid.empty() && is_first_process()) {
+  if (result.training.ending != TrainingEnd::interrupted && result.valid_pairs > 0 &&
+      is_first_process()) {
     const detail::GreedyScores scores = detail::greedy_scores(result.translator, data.valid_text);
     result.bleu = scores.bleu;
     result.chrf = scores.chrf;

@@ -18,7 +18,7 @@ namespace heed {
 enum class Criterion { loss, bleu, chrf };
 
 struct TranslatorRecipe {
-  ModelConfig model = {};           // its vocab is set from the tokenizer
+  TranslatorConfig model = {};      // its vocab_size is set from the tokenizer
   AttentionFactory attention = {};  // your own; it implies AttentionScore::custom
   TokenizerOptions tokenizer = {};
   // A model folder to fine-tune. Its tokenizer and weights are used, and `model` must fit them.
@@ -29,9 +29,9 @@ struct TranslatorRecipe {
   // Parts of the model to leave as they are, by the start of their parameters' names: "encoder".
   std::vector<std::string> freeze = {};
 
-  // Validation pairs. If there are none, `held_out` pairs are set aside and saved as valid.tsv.
+  // Validation pairs. If there are none, `hold_out` pairs are set aside and saved as valid.tsv.
   std::vector<TextPair> valid = {};
-  int held_out = 0;
+  int hold_out = 0;
   Criterion criterion = Criterion::loss;
 
   int max_length = 256;     // in tokens; a pair with a longer side is skipped and counted

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/lines.hpp"
 #include "models/translation/config_file.hpp"
 
 namespace heed::detail {
@@ -23,8 +24,8 @@ Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorReci
 TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorRecipe& recipe) {
   if (corpus.pairs.empty()) fail("train_translator: the corpus has no pairs");
   // The split ignores the run's seed, so that runs with different seeds can be compared.
-  const CorpusSplit split = recipe.valid.empty() && recipe.held_out > 0
-                                ? hold_out(corpus, recipe.held_out, 1)
+  const CorpusSplit split = recipe.valid.empty() && recipe.hold_out > 0
+                                ? hold_out(corpus, recipe.hold_out, 1)
                                 : CorpusSplit{corpus.pairs, recipe.valid};
 
   TranslationData data{tokenizer_for(split.train, recipe)};

@@ -31,7 +31,7 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
   const int pairs = static_cast<int>(corpus.pairs.size());
 
   TranslatorRecipe recipe;
-  ModelConfig& model = recipe.model;
+  TranslatorConfig& model = recipe.model;
   TrainingOptions& training = recipe.training;
   model.architecture = architecture;
   model.embedding_size = 128;
@@ -63,7 +63,7 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
   model.context = corpus.context;
   if (corpus.context > 0) recipe.loss.word_dropout = 0.1F;  // people say a thing in many ways
 
-  recipe.held_out = std::clamp(pairs / 20, 1, 1000);
+  recipe.hold_out = std::clamp(pairs / 20, 1, 1000);
   training.validation_gap = 100;
   // On a small corpus the validation loss is a poor judge: it turns upward as the model grows sure
   // of itself, while the translations still improve.
@@ -72,7 +72,7 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 }
 
 TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus) {
-  const ModelConfig model = detail::read_translator_files(folder).config;
+  const TranslatorConfig model = detail::read_translator_files(folder).config;
   const bool is_t5 = model.architecture == Architecture::t5;
   TranslatorRecipe recipe =
       translator_defaults(is_t5 ? Architecture::transformer : model.architecture, corpus);

@@ -35,7 +35,7 @@ void compare_language_models(const Lesson& lesson, const ToyTranslation& data,
   std::vector<std::vector<int>> seen, unseen;
   for (const TextPair& pair : data.train) seen.push_back(tokenizer.encode(pair.target));
   for (const TextPair& pair : data.test) unseen.push_back(tokenizer.encode(pair.target));
-  const auto perplexity_of = [&](const NgramOptions& options) {
+  const auto perplexity_of = [&](const NgramModelOptions& options) {
     return NgramModel(seen, tokenizer.size(), options).perplexity(unseen);
   };
   const double one = perplexity_of({.order = 1}), three = perplexity_of({.order = 3});
@@ -47,7 +47,7 @@ void compare_language_models(const Lesson& lesson, const ToyTranslation& data,
 
 std::vector<std::string> translate_all(const StatisticalTranslator& translator,
                                        const std::vector<TextPair>& pairs,
-                                       const StatisticalSearch& search) {
+                                       const StatisticalSearchOptions& search) {
   std::vector<std::string> outputs;
   outputs.reserve(pairs.size());
   for (const TextPair& pair : pairs) outputs.push_back(translator.translate(pair.source, search));
@@ -73,7 +73,7 @@ void tutorial(const Lesson& lesson) {
   const TextPair shown = pair_to_show(data.test);
   fmt::print("\n{:<42}{}\n", "", shown.source);
   const auto evaluate = [&](const char* name, const StatisticalTranslator& model,
-                            const StatisticalSearch& search) {
+                            const StatisticalSearchOptions& search) {
     const std::vector<std::string> outputs = translate_all(model, data.test, search);
     const double bleu = corpus_bleu(outputs, {targets_of(data.test)}).score;
     fmt::print("{:<29} BLEU {:5.2f}  {}\n", name, bleu, model.translate(shown.source, search));

@@ -67,7 +67,7 @@ void tutorial(const Lesson& lesson) {
   recipe.model.dropout = 0.1F;
   recipe.loss.word_dropout = 0.2F;
   recipe.optimizer.rate = 0.005F;
-  recipe.held_out = 0;
+  recipe.hold_out = 0;
   recipe.training.epochs = lesson.epochs(25, 6, 0);
   recipe.training.seed = lesson.seed;
   const Translator bot = train_translator(corpus, recipe).translator;

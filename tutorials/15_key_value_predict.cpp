@@ -25,7 +25,7 @@ void tutorial(const Lesson& lesson) {
   fmt::print("a vocabulary of {}\n", tokenizer.size());
 
   LineChart chart{"Validation perplexity", "epoch", "perplexity"};
-  const auto trained = [&](const char* name, int window, Roles roles) {
+  const auto trained = [&](const char* name, int window, StateRoles roles) {
     RecurrentLanguageModelConfig config{.window = window, .roles = roles};
     if (toy)
       config = {
@@ -53,15 +53,15 @@ void tutorial(const Lesson& lesson) {
         "{:<18} {:>8} weights, perplexity {:6.2f}   {} →{}\n", name, model.parameter_count(),
         perplexity, normalize_text(prompt),
         " " + normalize_text(loaded.generate(prompt, {.tokens = toy ? 4 : 8, .temperature = 0})));
-    if (roles == Roles::key_value_predict)
+    if (roles == StateRoles::key_value_predict)
       save_attention(lesson, "attention",
                      loaded.attention(toy ? "\nba di fo mu echo ba di fo mu" : prompt));
     return perplexity;
   };
-  const double lstm = lesson.brief ? 0 : trained("LSTM", 0, Roles::plain);
-  const double plain = lesson.brief ? 0 : trained("attention", 5, Roles::plain);
-  const double key_value = lesson.brief ? 0 : trained("key-value", 5, Roles::key_value);
-  const double three = trained("key-value-predict", 5, Roles::key_value_predict);
+  const double lstm = lesson.brief ? 0 : trained("LSTM", 0, StateRoles::plain);
+  const double plain = lesson.brief ? 0 : trained("attention", 5, StateRoles::plain);
+  const double key_value = lesson.brief ? 0 : trained("key-value", 5, StateRoles::key_value);
+  const double three = trained("key-value-predict", 5, StateRoles::key_value_predict);
   lesson.save("perplexity.svg", to_svg(chart));
 
   lesson.claim(std::max({plain, key_value, three}) < 0.85 * lstm,

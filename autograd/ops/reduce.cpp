@@ -6,6 +6,8 @@
 #include "autograd/graph.hpp"
 #include "autograd/kernels/rows.hpp"
 #include "autograd/ops/arithmetic.hpp"
+#include "autograd/ops/compare.hpp"
+#include "autograd/ops/functions.hpp"
 #include "autograd/ops/index.hpp"
 #include "autograd/ops/rearrange.hpp"
 
@@ -92,6 +94,14 @@ Tensor max(const Tensor& x, int dim, bool keep_dim) {
 
 Tensor min(const Tensor& x, int dim, bool keep_dim) {
   Tensor y = gather(x, dim, positions_of_max(-x.detach(), dim, "min"));
+  return keep_dim ? y : squeeze(y, dim);
+}
+
+// Taking the largest out first keeps exp() finite, and changes neither the value nor the gradient.
+Tensor logsumexp(const Tensor& x, int dim, bool keep_dim) {
+  const Tensor largest = gather(x.detach(), dim, positions_of_max(x, dim, "logsumexp"));
+  const Tensor shift = where(abs(largest) == INFINITY, 0, largest);
+  const Tensor y = log(sum(exp(x - shift), dim, true)) + shift;
   return keep_dim ? y : squeeze(y, dim);
 }
 

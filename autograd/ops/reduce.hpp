@@ -17,6 +17,7 @@ Tensor sum(const Tensor& x, int dim, bool keep_dim = false);
 Tensor mean(const Tensor& x, int dim, bool keep_dim = false);
 Tensor max(const Tensor& x, int dim, bool keep_dim = false);
 Tensor min(const Tensor& x, int dim, bool keep_dim = false);
+Tensor logsumexp(const Tensor& x, int dim, bool keep_dim = false);  // log Σ exp(x), safely
 Ids argmax(const Tensor& x, int dim = -1);
 
 struct TopK {

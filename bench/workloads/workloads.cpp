@@ -90,15 +90,15 @@ Step train_classifier() {
 }
 
 std::shared_ptr<Seq2Seq> small_transformer() {
-  return make_model({.architecture = Architecture::transformer,
-                     .vocab = 10000,
-                     .embedding_size = 128,
-                     .encoder_layers = 4,
-                     .decoder_layers = 4,
-                     .dropout = 0.3F,
-                     .heads = 4,
-                     .feed_forward_size = 256,
-                     .pre_norm = false});
+  return make_seq2seq({.architecture = Architecture::transformer,
+                       .vocab_size = 10000,
+                       .embedding_size = 128,
+                       .encoder_layers = 4,
+                       .decoder_layers = 4,
+                       .dropout = 0.3F,
+                       .heads = 4,
+                       .feed_forward_size = 256,
+                       .pre_norm = false});
 }
 
 Step train_transformer() {

@@ -81,7 +81,7 @@ std::u32string bleu_symbols(const std::string& sentence, const BleuOptions& opti
 
 struct BleuCounts {
   std::array<double, bleu_orders> matched = {}, total = {};
-  long long hypothesis_length = 0, reference_length = 0;
+  std::int64_t hypothesis_length = 0, reference_length = 0;
 };
 
 void add_bleu_counts(BleuCounts& counts, const std::string& hypothesis,
@@ -95,7 +95,7 @@ void add_bleu_counts(BleuCounts& counts, const std::string& hypothesis,
 
   // An n-gram can match as often as it occurs in any one reference.
   std::array<detail::Ngrams, bleu_orders> allowed;
-  std::vector<std::pair<long long, long long>> distances_and_lengths;
+  std::vector<std::pair<std::int64_t, std::int64_t>> distances_and_lengths;
   for (const std::u32string& reference : reference_words) {
     auto ngrams = detail::ngrams_up_to(bleu_orders, reference);
     for (int n = 0; n < bleu_orders; ++n) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,9 +28,9 @@ struct BleuScore {
   double score = 0;                       // 0 to 100
   std::array<double, 4> precisions = {};  // of 1- to 4-grams, 0 to 100
   double brevity_penalty = 0;
-  long long hypothesis_length = 0;  // in tokens
-  long long reference_length = 0;
-  std::string signature = {};  // nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:heed-0.1.0
+  std::int64_t hypothesis_length = 0;  // in tokens
+  std::int64_t reference_length = 0;
+  std::string signature = {};  // nrefs:1|case:mixed|eff:no|tok:13a|smooth:exp|version:heed-1.0.0
 };
 
 // BLEU (Papineni et al., 2002). references[r][i] is the r-th reference for hypotheses[i], so with

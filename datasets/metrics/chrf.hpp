@@ -11,7 +11,7 @@ struct ChrfOptions {
 
 struct ChrfScore {
   double score = 0;            // 0 to 100
-  std::string signature = {};  // nrefs:1|case:mixed|eff:yes|nc:6|nw:0|space:no|version:heed-0.1.0
+  std::string signature = {};  // nrefs:1|case:mixed|eff:yes|nc:6|nw:0|space:no|version:heed-1.0.0
 };
 
 // chrF (Popović, 2015): the F2 score of character 1- to 6-grams, ignoring white space.

@@ -15,9 +15,9 @@ void list_recurrent_language_model_fields(detail::ConfigFields& field,
   field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
   field("window", config.window, 0, max_text_tokens);
   field("roles", config.roles,
-        detail::Names<Roles>{{"plain", Roles::plain},
-                             {"key-value", Roles::key_value},
-                             {"key-value-predict", Roles::key_value_predict}});
+        detail::Names<StateRoles>{{"plain", StateRoles::plain},
+                                  {"key-value", StateRoles::key_value},
+                                  {"key-value-predict", StateRoles::key_value_predict}});
   field("dropout", config.dropout, 0, 1);
 }
 

@@ -14,12 +14,11 @@ struct RecurrentLanguageModelConfig {
   int embedding_size = 128;
   int hidden_size = 192;  // the LSTM's, which the roles divide among them
   int window = 5;         // 0 is no attention
-  Roles roles = Roles::key_value_predict;
+  StateRoles roles = StateRoles::key_value_predict;
   float dropout = 0.3F;
 };
 
-// An LSTM language model, alone or with attention to its own last few states (Daniluk et al.,
-// 2017).
+// An LSTM language model, alone or attending to its last few states (Daniluk et al., 2017).
 class RecurrentLanguageModel : public LanguageModel {
  public:
   RecurrentLanguageModel(const RecurrentLanguageModelConfig& config, Tokenizer tokenizer);

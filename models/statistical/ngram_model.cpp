@@ -8,7 +8,7 @@
 namespace heed {
 
 NgramModel::NgramModel(const std::vector<std::vector<int>>& sentences, int vocab,
-                       const NgramOptions& options)
+                       const NgramModelOptions& options)
     : vocab_(vocab), options_(options) {
   if (options.order < 1 || options.order > 10 ||
       !(options.discount >= 0 && options.discount <= 1)) {

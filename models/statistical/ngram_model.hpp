@@ -7,7 +7,7 @@
 
 namespace heed {
 
-struct NgramOptions {
+struct NgramModelOptions {
   int order = 3;           // a word depends on the order - 1 words before it; 1 to 10
   double discount = 0.75;  // D, from 0 to 1: 0 is no smoothing at all
 };
@@ -21,7 +21,7 @@ class NgramModel {
  public:
   // Sentences have no start or end token. Ids are below `vocab`.
   NgramModel(const std::vector<std::vector<int>>& sentences, int vocab,
-             const NgramOptions& options = {});
+             const NgramModelOptions& options = {});
 
   // p(word | the sentence so far). The last word of every sentence is end_token.
   double probability(int word, std::span<const int> so_far) const;
@@ -38,7 +38,7 @@ class NgramModel {
   std::u32string history_of(std::span<const int> so_far) const;
 
   int vocab_;
-  NgramOptions options_;
+  NgramModelOptions options_;
   std::unordered_map<std::u32string, Followers> followers_;  // a history is a string of ids
 };
 

@@ -29,7 +29,7 @@ struct Move {
 class StackSearch {
  public:
   StackSearch(const StatisticalTranslator& model, const std::map<int, std::vector<int>>& dictionary,
-              const std::vector<int>& source, const StatisticalSearch& options)
+              const std::vector<int>& source, const StatisticalSearchOptions& options)
       : model_(model), source_(source), options_(options) {
     fillers_ = {null_word};
     fillers_.insert(fillers_.end(), dictionary.at(null_word).begin(),
@@ -139,7 +139,7 @@ class StackSearch {
 
   const StatisticalTranslator& model_;
   const std::vector<int>& source_;
-  const StatisticalSearch& options_;
+  const StatisticalSearchOptions& options_;
   std::vector<int> fillers_;
   std::vector<std::vector<int>> choices_;  // for each source position
   std::vector<double> outlooks_;           // the best that each could score, out of context
@@ -149,7 +149,8 @@ class StackSearch {
 
 WordTranslation stack_search(const StatisticalTranslator& model,
                              const std::map<int, std::vector<int>>& dictionary,
-                             const std::vector<int>& source, const StatisticalSearch& options) {
+                             const std::vector<int>& source,
+                             const StatisticalSearchOptions& options) {
   constexpr int most = 1024;
   if (options.beam < 1 || options.beam > most || options.window < 1 || options.window > most) {
     fail("StatisticalTranslator: beam and window must be from 1 to {}, got {} and {}", most,

@@ -12,6 +12,7 @@ struct WordTranslation {
 // The best translation that a beam search finds, using the dictionary's choices for each word.
 WordTranslation stack_search(const StatisticalTranslator& model,
                              const std::map<int, std::vector<int>>& dictionary,
-                             const std::vector<int>& source, const StatisticalSearch& options);
+                             const std::vector<int>& source,
+                             const StatisticalSearchOptions& options);
 
 }  // namespace heed::detail

@@ -12,7 +12,7 @@ Tokenizer all_words_of(const std::vector<TextPair>& pairs) {
 }
 
 WordAligner trained_aligner(std::vector<TokenPair> pairs, bool reverse,
-                            const StatisticalOptions& options) {
+                            const StatisticalTranslatorOptions& options) {
   if (reverse) {
     for (TokenPair& pair : pairs) std::swap(pair.source, pair.target);
   }
@@ -25,7 +25,7 @@ WordAligner trained_aligner(std::vector<TokenPair> pairs, bool reverse,
 }  // namespace
 
 StatisticalTranslator::StatisticalTranslator(const std::vector<TextPair>& pairs,
-                                             const StatisticalOptions& options)
+                                             const StatisticalTranslatorOptions& options)
     : tokenizer_(all_words_of(pairs)),
       forward_(trained_aligner(encode_pairs(tokenizer_, pairs), false, options)),
       backward_(trained_aligner(encode_pairs(tokenizer_, pairs), true, options)),
@@ -34,7 +34,7 @@ StatisticalTranslator::StatisticalTranslator(const std::vector<TextPair>& pairs,
       dictionary_(forward_.dictionary(choices_per_word)) {}
 
 std::string StatisticalTranslator::translate(const std::string& line,
-                                             const StatisticalSearch& search) const {
+                                             const StatisticalSearchOptions& search) const {
   const std::vector<Token> tokens = tokenizer_.split(line);
   const detail::WordTranslation best =
       detail::stack_search(*this, dictionary_, each(tokens, &Token::id), search);

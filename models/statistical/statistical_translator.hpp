@@ -11,14 +11,14 @@
 
 namespace heed {
 
-struct StatisticalOptions {
+struct StatisticalTranslatorOptions {
   int model1_rounds = 5;
   int model2_rounds = 3;
-  NgramOptions language = {};
+  NgramModelOptions language = {};
 };
 
 // A translation's score is a weighted sum. The defaults were chosen on Multi30k's validation pairs.
-struct StatisticalSearch {
+struct StatisticalSearchOptions {
   int beam = 20;                  // 1 to 1024
   int window = 6;                 // how far ahead the next source word may be; 1 keeps the order
   double language_weight = 1;     // of ln p(target sentence)
@@ -33,10 +33,10 @@ struct StatisticalSearch {
 class StatisticalTranslator {
  public:
   explicit StatisticalTranslator(const std::vector<TextPair>& pairs,
-                                 const StatisticalOptions& options = {});
+                                 const StatisticalTranslatorOptions& options = {});
 
   // An unknown word is copied. A line may have up to 1,024 words.
-  std::string translate(const std::string& line, const StatisticalSearch& search = {}) const;
+  std::string translate(const std::string& line, const StatisticalSearchOptions& search = {}) const;
 
   const Tokenizer& tokenizer() const { return tokenizer_; }
   const WordAligner& forward() const { return forward_; }    // t(target word | source word)

@@ -15,7 +15,7 @@ namespace {
 
 using detail::fail;
 
-void check_model_sizes(const ModelConfig& c) {
+void check_model_sizes(const TranslatorConfig& c) {
   detail::checked(c, detail::list_translator_fields);
   if (c.architecture != Architecture::transformer && c.architecture != Architecture::t5 &&
       c.hidden_size % 2 != 0) {
@@ -24,7 +24,8 @@ void check_model_sizes(const ModelConfig& c) {
   }
 }
 
-std::unique_ptr<Attention> make_attention(const ModelConfig& c, const AttentionFactory& custom) {
+std::unique_ptr<Attention> make_attention(const TranslatorConfig& c,
+                                          const AttentionFactory& custom) {
   const int size = c.hidden_size;
   if (custom) {
     std::unique_ptr<Attention> attention = custom(size);
@@ -41,7 +42,8 @@ std::unique_ptr<Attention> make_attention(const ModelConfig& c, const AttentionF
 
 }  // namespace
 
-std::unique_ptr<Seq2Seq> make_model(const ModelConfig& config, const AttentionFactory& attention) {
+std::unique_ptr<Seq2Seq> make_seq2seq(const TranslatorConfig& config,
+                                      const AttentionFactory& attention) {
   check_model_sizes(config);
   if (config.score == AttentionScore::custom && !attention) {
     fail(

@@ -19,15 +19,15 @@ enum class Merge { concat, sum, dense };
 // What T5 has beyond the Transformer's sizes.
 struct T5Config {
   bool gated = false;  // the feed-forward block of T5 1.1 and Flan-T5, rather than ReLU
-  int buckets = 32;    // see RelativePositionOptions
+  int buckets = 32;    // see RelativePositionBiasOptions
   int max_distance = 128;
   float epsilon = 1e-6F;
 };
 
 // Everything that decides a translator's parameters and what it computes with them.
-struct ModelConfig {
+struct TranslatorConfig {
   Architecture architecture = Architecture::rnn_attention;
-  int vocab = 0;  // one vocabulary serves both languages
+  int vocab_size = 0;  // one vocabulary serves both languages
   int embedding_size = 128;
   int encoder_layers = 1;
   int decoder_layers = 1;
@@ -58,7 +58,7 @@ using AttentionFactory = std::function<std::unique_ptr<Attention>(int size)>;
 
 // A new model with random weights from default_random(). A size that is out of range is an error,
 // as is a factory without AttentionScore::custom or the reverse.
-std::unique_ptr<Seq2Seq> make_model(const ModelConfig& config,
-                                    const AttentionFactory& attention = {});
+std::unique_ptr<Seq2Seq> make_seq2seq(const TranslatorConfig& config,
+                                      const AttentionFactory& attention = {});
 
 }  // namespace heed

@@ -49,9 +49,9 @@ const Names<CellType>& cell_names() {
   return names;
 }
 
-void list_translator_fields(ConfigFields& field, ModelConfig& config) {
+void list_translator_fields(ConfigFields& field, TranslatorConfig& config) {
   field("architecture", config.architecture, architecture_names());
-  field("vocab", config.vocab, end_token + 1, 1'000'000);
+  field("vocab_size", config.vocab_size, end_token + 1, 1'000'000);
   field("embedding_size", config.embedding_size, 1, max_layer_size);
   field("encoder_layers", config.encoder_layers, 1, max_layer_count);
   field("decoder_layers", config.decoder_layers, 1, max_layer_count);
@@ -70,7 +70,7 @@ void list_translator_fields(ConfigFields& field, ModelConfig& config) {
   field("prefix", config.prefix);
 }
 
-std::string config_to_json(ModelConfig config) {
+std::string config_to_json(TranslatorConfig config) {
   ConfigFields writer;
   list_translator_fields(writer, config);
   return writer.text();
@@ -80,7 +80,7 @@ TranslatorFiles read_translator_files(const std::filesystem::path& folder) {
   const std::string origin = (folder / config_file).string();
   ConfigFields reader(read_config_text(folder), origin);
   if (reader.has("model_type")) return read_t5_files(folder, reader);
-  ModelConfig config;
+  TranslatorConfig config;
   list_translator_fields(reader, config);
   const std::optional<Tokenizer> tokenizer = read_tokenizer(folder, reader);
   if (!tokenizer) fail("{}: \"tokenizer\" is missing", origin);
@@ -88,7 +88,7 @@ TranslatorFiles read_translator_files(const std::filesystem::path& folder) {
   return {config, *tokenizer};
 }
 
-void load_translator_weights(const ModelConfig& config, const Module& model,
+void load_translator_weights(const TranslatorConfig& config, const Module& model,
                              const std::filesystem::path& folder) {
   (config.architecture == Architecture::t5 ? load_t5_weights : load_weights)(model,
                                                                              folder / weights_file);

@@ -15,16 +15,16 @@ const Names<AttentionScore>& score_names();
 const Names<Merge>& merge_names();
 const Names<CellType>& cell_names();
 
-void list_translator_fields(ConfigFields& field, ModelConfig& config);
-std::string config_to_json(ModelConfig config);
+void list_translator_fields(ConfigFields& field, TranslatorConfig& config);
+std::string config_to_json(TranslatorConfig config);
 
 // All of a translator's folder but the weights.
 struct TranslatorFiles {
-  ModelConfig config;
+  TranslatorConfig config;
   Tokenizer tokenizer;
 };
 TranslatorFiles read_translator_files(const std::filesystem::path& folder);
-void load_translator_weights(const ModelConfig& config, const Module& model,
+void load_translator_weights(const TranslatorConfig& config, const Module& model,
                              const std::filesystem::path& folder);
 
 }  // namespace heed::detail

@@ -11,8 +11,8 @@ namespace {
 
 // Rows have length about 1, which suits the output layer. Used as embeddings they are scaled up by
 // √size (Vaswani et al., 2017), so that one matrix can do both jobs (Press and Wolf, 2017).
-Tensor token_vectors(const ModelConfig& config) {
-  return normal_init({config.vocab, config.embedding_size},
+Tensor token_vectors(const TranslatorConfig& config) {
+  return normal_init({config.vocab_size, config.embedding_size},
                      1 / std::sqrt(static_cast<float>(config.embedding_size)));
 }
 
@@ -23,15 +23,15 @@ Tensor scaled_embedding(const Embedding& table, const Ids& tokens) {
 
 }  // namespace
 
-EncoderDecoder::EncoderDecoder(const ModelConfig& c)
+EncoderDecoder::EncoderDecoder(const TranslatorConfig& c)
     : drop(c.dropout),
       source_embedding_(
-          child("source_embedding", Embedding(c.vocab, c.embedding_size, {token_vectors(c)}))),
+          child("source_embedding", Embedding(c.vocab_size, c.embedding_size, {token_vectors(c)}))),
       target_embedding_(
           child("target_embedding",
-                Embedding(c.vocab, c.embedding_size,
+                Embedding(c.vocab_size, c.embedding_size,
                           {c.tie_embeddings ? source_embedding_.weight : token_vectors(c)}))),
-      output_(child("output", Linear(c.embedding_size, c.vocab,
+      output_(child("output", Linear(c.embedding_size, c.vocab_size,
                                      {.bias = false,
                                       .weight = c.tie_embeddings ? source_embedding_.weight
                                                                  : token_vectors(c)}))) {}

@@ -15,7 +15,7 @@ class EncoderDecoder : public Seq2Seq {
   Tensor logits(const Ids& source, const Ids& target) const final;
 
  protected:
-  explicit EncoderDecoder(const ModelConfig& config);
+  explicit EncoderDecoder(const TranslatorConfig& config);
 
   // Reads T more target tokens [R, T], the first of them at state.position, and returns the
   // features [R, T, embedding_size] from which the output layer predicts each one's successor.

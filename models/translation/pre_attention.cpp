@@ -5,7 +5,7 @@
 
 namespace heed::detail {
 
-PreAttention::PreAttention(const ModelConfig& c, std::unique_ptr<Attention> attention)
+PreAttention::PreAttention(const TranslatorConfig& c, std::unique_ptr<Attention> attention)
     : RecurrentTranslator(c, 2 * c.hidden_size),
       pre_decoder_(child("pre_decoder", Recurrent(c.cell, c.embedding_size, c.hidden_size))),
       query_(child("query", Linear(c.hidden_size, c.hidden_size))),

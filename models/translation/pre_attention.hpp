@@ -9,7 +9,7 @@ namespace heed::detail {
 // in training a sentence's queries all attend at once, as in the Transformer.
 class PreAttention : public RecurrentTranslator {
  public:
-  PreAttention(const ModelConfig& config, std::unique_ptr<Attention> attention);
+  PreAttention(const TranslatorConfig& config, std::unique_ptr<Attention> attention);
   DecoderState start(const Ids& source) const override;
 
  private:

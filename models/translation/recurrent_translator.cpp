@@ -5,7 +5,7 @@
 
 namespace heed::detail {
 
-RecurrentTranslator::RecurrentTranslator(const ModelConfig& c, int readout_inputs)
+RecurrentTranslator::RecurrentTranslator(const TranslatorConfig& c, int readout_inputs)
     : EncoderDecoder(c),
       encoder_(child(
           "encoder",

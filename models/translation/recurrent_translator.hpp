@@ -10,7 +10,7 @@ namespace heed::detail {
 class RecurrentTranslator : public EncoderDecoder {
  protected:
   // `readout_inputs` is the total size of the parts that will be given to read_out().
-  RecurrentTranslator(const ModelConfig& config, int readout_inputs);
+  RecurrentTranslator(const TranslatorConfig& config, int readout_inputs);
 
   // A bidirectional pass: source [B, S] -> outputs [B, S, hidden_size].
   RecurrentOutput encode(const Ids& source) const;

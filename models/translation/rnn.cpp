@@ -4,7 +4,7 @@
 
 namespace heed::detail {
 
-PlainRnn::PlainRnn(const ModelConfig& c)
+PlainRnn::PlainRnn(const TranslatorConfig& c)
     : RecurrentTranslator(c, 2 * c.hidden_size + c.embedding_size),
       bridge_(child("bridge", Linear(c.hidden_size, c.decoder_layers * c.hidden_size))),
       decoder_(child("decoder", Recurrent(c.cell, c.hidden_size + c.embedding_size, c.hidden_size,

@@ -8,7 +8,7 @@ namespace heed::detail {
 // context vector, which starts the decoder and enters it again at every step.
 class PlainRnn : public RecurrentTranslator {
  public:
-  explicit PlainRnn(const ModelConfig& config);
+  explicit PlainRnn(const TranslatorConfig& config);
   DecoderState start(const Ids& source) const override;
 
  private:

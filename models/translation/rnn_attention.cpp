@@ -5,7 +5,7 @@
 
 namespace heed::detail {
 
-AttentionRnn::AttentionRnn(const ModelConfig& c, std::unique_ptr<Attention> attention)
+AttentionRnn::AttentionRnn(const TranslatorConfig& c, std::unique_ptr<Attention> attention)
     : RecurrentTranslator(c, 2 * c.hidden_size + c.embedding_size),
       merge_kind_(c.merge),
       bridge_(child("bridge", Linear(c.hidden_size, c.decoder_layers * c.hidden_size))),

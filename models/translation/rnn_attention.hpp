@@ -10,7 +10,7 @@ namespace heed::detail {
 // last state chooses which of the encoder's states to read.
 class AttentionRnn : public RecurrentTranslator {
  public:
-  AttentionRnn(const ModelConfig& config, std::unique_ptr<Attention> attention);
+  AttentionRnn(const TranslatorConfig& config, std::unique_ptr<Attention> attention);
   DecoderState start(const Ids& source) const override;
 
  private:

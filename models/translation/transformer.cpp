@@ -6,7 +6,7 @@
 
 namespace heed::detail {
 
-Transformer::Transformer(const ModelConfig& c) : EncoderDecoder(c) {
+Transformer::Transformer(const TranslatorConfig& c) : EncoderDecoder(c) {
   const TransformerLayerOptions options{.dropout = c.dropout,
                                         .pre_norm = c.pre_norm,
                                         .head_key_size = c.head_key_size,

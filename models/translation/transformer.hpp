@@ -10,7 +10,7 @@ namespace heed::detail {
 // The Transformer (Vaswani et al., 2017). Its layers are in nn/transformer_layers.hpp.
 class Transformer : public EncoderDecoder {
  public:
-  explicit Transformer(const ModelConfig& config);
+  explicit Transformer(const TranslatorConfig& config);
   DecoderState start(const Ids& source) const override;
 
  private:

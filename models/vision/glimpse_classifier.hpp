@@ -34,6 +34,7 @@ class GlimpseClassifier : public Module {
   void save(const std::filesystem::path& folder) const;
   const GlimpseClassifierConfig& config() const { return config_; }
 
+  // pixels [height, width].
   // Its attention has a row for each glimpse, with the columns and rows that were seen sharply.
   Prediction predict(const Tensor& pixels) const;
   GlimpsePath path(const Tensor& pixels) const;  // for to_svg()

@@ -110,6 +110,7 @@ TEST_CASE("gradients of reductions") {
     CHECK_GRADIENTS(mean(x, dim, keep), x);
     CHECK_GRADIENTS(max(x, dim, keep), x);
     CHECK_GRADIENTS(min(x, dim, keep), x);
+    CHECK_GRADIENTS(logsumexp(x, dim, keep), x);
     CHECK_GRADIENTS(top_k(x, k).values, x);
   });
 }

@@ -105,6 +105,9 @@ TEST_CASE("reductions") {
   CHECK(agree(max(x, 1), vector_of({5, 7})));
   CHECK(agree(min(x, 0), vector_of({1, 2, 5})));
   CHECK(agree(sum(counting({2, 2, 2}), 1), Tensor({2, 2}, {2, 4, 10, 12})));
+  CHECK(agree(logsumexp(x, 1), vector_of({5.70226F, 7.05499F})));
+  CHECK(logsumexp(Tensor({3, 2}, {1e4, 0, -INFINITY, 3, -INFINITY, -INFINITY}), 1).to_vector() ==
+        std::vector<float>{1e4, 3, -INFINITY});
   CHECK(argmax(x).values() == std::vector<int>{1, 2});
   CHECK(argmax(x, 0).values() == std::vector<int>{1, 0, 1});
   CHECK(agree(top_k(x, 2).values, Tensor({2, 2}, {5, 5, 7, 4})));

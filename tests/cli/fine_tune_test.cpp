@@ -25,7 +25,7 @@ TEST_CASE("T5 is fine-tuned with a prefix that it keeps, and frozen parts stay a
   REQUIRE(tune("encoder.block.0,shared", out).status == 0);
   CHECK(run_program({"translate", out}, "in the house\nthe dog\n").out == "im Haus\nder Hund\n");
   CHECK_THAT(run_program({"chat", out}, "the dog\n/attention\n").out,
-             mentions("der Hund\n") && mentions("▁a"));
+             mentions("der Hund\n") && mentions("│ a\n"));  // a column for the prefix's first word
   CHECK_THAT(run_program({"info", out}).out,
              mentions("model: t5") && mentions("\"heed_prefix\": \"a cat\""));
   for (const auto& [name, frozen] : {std::pair{"shared.weight", true},

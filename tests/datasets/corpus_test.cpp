@@ -3,6 +3,7 @@
 #include <set>
 
 #include "autograd/random.hpp"
+#include "datasets/csv.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -130,4 +131,32 @@ TEST_CASE("held-out sources are not in training, and no pair is lost") {
   CHECK(hold_out({clean_pairs()}, 10, 1).train.size() == 1);
   CHECK(hold_out({{{"a", "b"}, {"a", "c"}}}, 1, 1).held_out.empty());
   CHECK(hold_out({{{"a", "b"}, {"a", "c"}, {"d", "e"}, {"d", "f"}}}, 1, 1).held_out.size() == 2);
+}
+
+TEST_CASE("CSV: any cells come back, quoted where they must be or everywhere") {
+  Random random(1);
+  const std::string alphabet = "ab ,;\"\n";
+  for (int trial = 0; trial < 200; ++trial) {
+    const char delimiter = ",;"[trial % 2];
+    std::vector<detail::TableRow> rows(1 + random.below(4));
+    std::vector<std::string> lines;
+    for (detail::TableRow& row : rows) {
+      lines.emplace_back();
+      row.resize(1 + random.below(3));
+      for (std::string& cell : row) {
+        for (int n = random.below(5); n > 0; --n) cell += alphabet[random.below(7)];
+        const bool quoted = random.below(2) == 0 || cell.starts_with(' ') ||
+                            cell.find_first_of({delimiter, '"', '\n'}) != std::string::npos;
+        if (&cell != row.data()) lines.back() += delimiter;
+        lines.back() += quoted ? "\"" : "";
+        for (const char c : cell) {
+          if (c == '\n') lines.emplace_back();
+          if (c != '\n') lines.back().append(c == '"' ? 2 : 1, c);
+        }
+        lines.back() += quoted ? "\"" : "";
+      }
+    }
+    CAPTURE(lines);
+    CHECK(detail::split_csv(lines, delimiter).rows == rows);
+  }
 }

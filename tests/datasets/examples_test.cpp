@@ -21,7 +21,7 @@ TEST_CASE("labelled texts come from lines or from tables") {
     CHECK(labels_of(examples) == std::vector<std::string>{"0", "1"});
   }
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("b", "1 a\n\n0\n")),
-                    mentions("b:3: expected a label"));
+                    mentions("b, line 3: expected a label"));
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("b.tsv", "1\ta\n0\t\n")),
                     mentions("lack a label or a text"));
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("b.csv", "1,a\n0,b\n1,c, d\n")),
@@ -37,7 +37,7 @@ TEST_CASE("documents and sentence pairs are read by their names") {
   CHECK(document.parts == std::vector<std::string>{"a b", "c"});
   CHECK(document.label == "1");
   CHECK_THROWS_WITH(read_documents(folder.write("d", "\n{\"label\": \"x\"}")),
-                    mentions("d:2") && mentions("sentences"));
+                    mentions("d, line 2") && mentions("sentences"));
 
   CHECK_THROWS_WITH(read_documents(folder.write("d", R"({"label": " ", "sentences": []})")),
                     mentions("label is empty"));
@@ -53,7 +53,7 @@ TEST_CASE("documents and sentence pairs are read by their names") {
       mentions("more columns"));
   CHECK_THROWS_WITH(read_sentence_pairs(folder.write("p", "a\tb\tc\n")), mentions("header"));
   CHECK_THROWS_WITH(read_sentence_pairs(folder.write("p", "premise\thypothesis\tlabel\na\tb\n")),
-                    mentions("p:2"));
+                    mentions("p, line 2"));
 }
 
 TEST_CASE("a stratified split takes the same share of each label, and loses nothing") {
@@ -81,7 +81,7 @@ TEST_CASE("bAbI questions become stories, spans and blanks") {
   CHECK(as_span(stories[1]).answer_begin == 38);
   CHECK(as_cloze(stories[1]).question == "Owl is in the _");
   CHECK_THROWS_WITH(as_span(stories[2]), mentions("n,e"));
-  CHECK_THROWS_WITH(read_babi(folder.write("qa", "1 a.\n3 b.\n")), mentions("qa:2"));
+  CHECK_THROWS_WITH(read_babi(folder.write("qa", "1 a.\n3 b.\n")), mentions("qa, line 2"));
   CHECK_THROWS_WITH(read_babi(folder.write("qa", "1 a.\n2 Where? barn 1\n")),
                     mentions("needs a tab"));
 
@@ -137,7 +137,7 @@ TEST_CASE("word vectors are read in GloVe's and word2vec's format") {
   for (const char* text :
        {"a 1 2\nb 1\n", "a 1 2\nb 1 2 3\n", "a 1 2\nb 1 nan\n", "a 1 2\nb 1,5 2\n"}) {
     CHECK_THROWS_WITH(read_word_vectors(folder.write("v", text)),
-                      mentions("v:2: expected a word and 2 numbers"));
+                      mentions("v, line 2: expected a word and 2 numbers"));
   }
   CHECK_THROWS_WITH(read_word_vectors(folder.write("v", "9 2\na 1 2\n")), mentions("promises 9"));
   CHECK_THROWS_WITH(embedding_table({{"yak"}, ones({1, 2})}, words), mentions("none of"));

@@ -99,12 +99,14 @@ TEST_CASE("any ids decode to one clean line, which is empty only if all are blan
     for (int& id : ids) id = random.below(tokenizer.size());
     std::string text = tokenizer.decode(ids);
     REQUIRE(text == normalize_text(text));
-    bool blank =
-        std::all_of(ids.begin(), ids.end(), [&](int id) { return tokenizer.is_blank(id); });
+    bool blank = std::all_of(ids.begin(), ids.end(), [&](int id) {
+      return std::ranges::binary_search(tokenizer.blank_tokens(), id);
+    });
     REQUIRE((blank || !text.empty()));
   }
-  for (int id : {pad_token, start_token, end_token}) CHECK(tokenizer.is_blank(id));
-  CHECK_FALSE(tokenizer.is_blank(tokenizer.encode("der").back()));
+  for (int id : {pad_token, start_token, end_token})
+    CHECK(std::ranges::binary_search(tokenizer.blank_tokens(), id));
+  CHECK_FALSE(std::ranges::binary_search(tokenizer.blank_tokens(), tokenizer.encode("der").back()));
   CHECK(tokenizer.token(end_token) == "</s>");
   CHECK_THROWS_WITH(tokenizer.decode({-1}), mentions("id -1"));
   CHECK_THROWS_WITH(tokenizer.token(tokenizer.size()), mentions("outside the vocabulary"));
@@ -115,7 +117,8 @@ TEST_CASE("byte tokens that spell a space are blank") {
   int spaces = 0;
   for (char32_t c = 0; c <= 0xFEFF; ++c) {
     if (c == 1 || c == 2 || !detail::is_invisible(c)) continue;  // 1 and 2 stand for ▁ and ▅
-    for (unsigned char byte : detail::to_utf8({&c, 1})) CHECK(bpe.is_blank(end_token + 1 + byte));
+    for (unsigned char byte : detail::to_utf8({&c, 1}))
+      CHECK(std::ranges::binary_search(bpe.blank_tokens(), end_token + 1 + byte));
     ++spaces;
   }
   CHECK(spaces > 80);

@@ -13,48 +13,50 @@ namespace {
 
 constexpr int tiny_vocab = 8;
 
-ModelConfig tiny(Architecture architecture, const std::function<void(ModelConfig&)>& change = {}) {
-  ModelConfig config{.architecture = architecture,
-                     .vocab = tiny_vocab,
-                     .embedding_size = 6,
-                     .hidden_size = 4,
-                     .heads = 2,
-                     .feed_forward_size = 5};
+TranslatorConfig tiny(Architecture architecture,
+                      const std::function<void(TranslatorConfig&)>& change = {}) {
+  TranslatorConfig config{.architecture = architecture,
+                          .vocab_size = tiny_vocab,
+                          .embedding_size = 6,
+                          .hidden_size = 4,
+                          .heads = 2,
+                          .feed_forward_size = 5};
   if (change) change(config);
   return config;
 }
 
-void deep_and_untied(ModelConfig& config) {
+void deep_and_untied(TranslatorConfig& config) {
   config.encoder_layers = 2;
   config.decoder_layers = 2;
   config.tie_embeddings = false;
   config.cell = CellType::lstm;
 }
 
-const std::map<std::string, ModelConfig>& variants() {
+const std::map<std::string, TranslatorConfig>& variants() {
   using enum Architecture;
-  static const std::map<std::string, ModelConfig> all{
+  static const std::map<std::string, TranslatorConfig> all{
       {"rnn", tiny(rnn)},
       {"rnn, deep", tiny(rnn, deep_and_untied)},
-      {"rnn, plain cell", tiny(rnn, [](ModelConfig& c) { c.cell = CellType::rnn; })},
+      {"rnn, plain cell", tiny(rnn, [](TranslatorConfig& c) { c.cell = CellType::rnn; })},
       {"attention", tiny(rnn_attention)},
       {"attention, deep", tiny(rnn_attention, deep_and_untied)},
       {"attention, dot",
-       tiny(rnn_attention, [](ModelConfig& c) { c.score = AttentionScore::dot; })},
+       tiny(rnn_attention, [](TranslatorConfig& c) { c.score = AttentionScore::dot; })},
       {"attention, general",
-       tiny(rnn_attention, [](ModelConfig& c) { c.score = AttentionScore::general; })},
+       tiny(rnn_attention, [](TranslatorConfig& c) { c.score = AttentionScore::general; })},
       {"attention, scaled dot",
-       tiny(rnn_attention, [](ModelConfig& c) { c.score = AttentionScore::scaled_dot; })},
+       tiny(rnn_attention, [](TranslatorConfig& c) { c.score = AttentionScore::scaled_dot; })},
       {"attention, custom",
-       tiny(rnn_attention, [](ModelConfig& c) { c.score = AttentionScore::custom; })},
-      {"attention, sum", tiny(rnn_attention, [](ModelConfig& c) { c.merge = Merge::sum; })},
-      {"attention, dense", tiny(rnn_attention, [](ModelConfig& c) { c.merge = Merge::dense; })},
+       tiny(rnn_attention, [](TranslatorConfig& c) { c.score = AttentionScore::custom; })},
+      {"attention, sum", tiny(rnn_attention, [](TranslatorConfig& c) { c.merge = Merge::sum; })},
+      {"attention, dense",
+       tiny(rnn_attention, [](TranslatorConfig& c) { c.merge = Merge::dense; })},
       {"pre-attention", tiny(pre_attention)},
       {"pre-attention, deep", tiny(pre_attention, deep_and_untied)},
       {"transformer", tiny(transformer)},
       {"transformer, deep", tiny(transformer, deep_and_untied)},
-      {"transformer, pre-norm", tiny(transformer, [](ModelConfig& c) { c.pre_norm = true; })},
-      {"transformer, head sizes", tiny(transformer, [](ModelConfig& c) {
+      {"transformer, pre-norm", tiny(transformer, [](TranslatorConfig& c) { c.pre_norm = true; })},
+      {"transformer, head sizes", tiny(transformer, [](TranslatorConfig& c) {
          c.head_key_size = 2;
          c.head_value_size = 4;
        })}};
@@ -81,10 +83,10 @@ void for_each_model(const std::function<void(const Seq2Seq&)>& body, float dropo
   for (const auto& variant : variants()) {
     INFO(variant.first);
     manual_seed(1);
-    ModelConfig config = variant.second;
+    TranslatorConfig config = variant.second;
     config.dropout = dropout;
-    body(*make_model(config,
-                     config.score == AttentionScore::custom ? make_diagonal : AttentionFactory()));
+    body(*make_seq2seq(
+        config, config.score == AttentionScore::custom ? make_diagonal : AttentionFactory()));
   }
 }
 
@@ -229,8 +231,8 @@ TEST_CASE("tied embeddings are one matrix") {
   for (Architecture architecture : {Architecture::rnn, Architecture::rnn_attention,
                                     Architecture::pre_attention, Architecture::transformer}) {
     const auto tables = [&](bool tied) {
-      const std::vector<Tensor> all = make_model(tiny(architecture, [&](ModelConfig& c) {
-                                        c.vocab = 101;
+      const std::vector<Tensor> all = make_seq2seq(tiny(architecture, [&](TranslatorConfig& c) {
+                                        c.vocab_size = 101;
                                         c.tie_embeddings = tied;
                                       }))->parameters();
       return std::count_if(all.begin(), all.end(),
@@ -243,19 +245,19 @@ TEST_CASE("tied embeddings are one matrix") {
 
 TEST_CASE("a bad config is an error that names what is wrong") {
   using enum Architecture;
-  const std::vector<std::pair<std::string, ModelConfig>> bad{
-      {"vocab", tiny(rnn, [](ModelConfig& c) { c.vocab = 0; })},
-      {"embedding", tiny(transformer, [](ModelConfig& c) { c.embedding_size = -4; })},
-      {"encoder", tiny(transformer, [](ModelConfig& c) { c.encoder_layers = 0; })},
-      {"decoder", tiny(rnn_attention, [](ModelConfig& c) { c.decoder_layers = 0; })},
-      {"decoder", tiny(transformer, [](ModelConfig& c) { c.decoder_layers = 2000000000; })},
-      {"hidden", tiny(rnn_attention, [](ModelConfig& c) { c.hidden_size = 5; })},
-      {"heads", tiny(transformer, [](ModelConfig& c) { c.heads = 4; })},
-      {"heads", tiny(transformer, [](ModelConfig& c) { c.heads = 0; })},
-      {"feed", tiny(transformer, [](ModelConfig& c) { c.feed_forward_size = 0; })},
-      {"dropout", tiny(pre_attention, [](ModelConfig& c) { c.dropout = 1; })},
+  const std::vector<std::pair<std::string, TranslatorConfig>> bad{
+      {"vocab_size", tiny(rnn, [](TranslatorConfig& c) { c.vocab_size = 0; })},
+      {"embedding", tiny(transformer, [](TranslatorConfig& c) { c.embedding_size = -4; })},
+      {"encoder", tiny(transformer, [](TranslatorConfig& c) { c.encoder_layers = 0; })},
+      {"decoder", tiny(rnn_attention, [](TranslatorConfig& c) { c.decoder_layers = 0; })},
+      {"decoder", tiny(transformer, [](TranslatorConfig& c) { c.decoder_layers = 2000000000; })},
+      {"hidden", tiny(rnn_attention, [](TranslatorConfig& c) { c.hidden_size = 5; })},
+      {"heads", tiny(transformer, [](TranslatorConfig& c) { c.heads = 4; })},
+      {"heads", tiny(transformer, [](TranslatorConfig& c) { c.heads = 0; })},
+      {"feed", tiny(transformer, [](TranslatorConfig& c) { c.feed_forward_size = 0; })},
+      {"dropout", tiny(pre_attention, [](TranslatorConfig& c) { c.dropout = 1; })},
       {"custom", variants().at("attention, custom")}};
   for (const auto& config : bad)
-    CHECK_THROWS_WITH(make_model(config.second), mentions(config.first));
-  CHECK_THROWS_WITH(make_model(tiny(rnn_attention), make_diagonal), mentions("custom"));
+    CHECK_THROWS_WITH(make_seq2seq(config.second), mentions(config.first));
+  CHECK_THROWS_WITH(make_seq2seq(tiny(rnn_attention), make_diagonal), mentions("custom"));
 }

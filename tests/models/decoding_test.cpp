@@ -46,17 +46,17 @@ struct UsersModel : Seq2Seq {
 std::unique_ptr<Seq2Seq> random_model(int kind, int seed) {
   std::unique_ptr<Seq2Seq> model = std::make_unique<UsersModel>();
   if (kind != users_model) {
-    model = make_model({.architecture = static_cast<Architecture>(kind),
-                        .vocab = vocab,
-                        .embedding_size = 8,
-                        .encoder_layers = 2,
-                        .decoder_layers = 2,
-                        .dropout = 0.3F,
-                        .tie_embeddings = false,
-                        .cell = seed % 2 == 0 ? CellType::gru : CellType::lstm,
-                        .hidden_size = 8,
-                        .heads = 2,
-                        .feed_forward_size = 8});
+    model = make_seq2seq({.architecture = static_cast<Architecture>(kind),
+                          .vocab_size = vocab,
+                          .embedding_size = 8,
+                          .encoder_layers = 2,
+                          .decoder_layers = 2,
+                          .dropout = 0.3F,
+                          .tie_embeddings = false,
+                          .cell = seed % 2 == 0 ? CellType::gru : CellType::lstm,
+                          .hidden_size = 8,
+                          .heads = 2,
+                          .feed_forward_size = 8});
   }
   Random random(seed);
   for (Tensor& p : model->parameters()) p.copy_from(randn(p.shape(), random) * 0.6F);

@@ -11,8 +11,8 @@ using namespace heed::testing;
 
 namespace {
 
-void check_translator(const std::string& name, ModelConfig config) {
-  config.vocab = 9;
+void check_translator(const std::string& name, TranslatorConfig config) {
+  config.vocab_size = 9;
   config.embedding_size = 6;
   config.hidden_size = 4;
   config.heads = 2;
@@ -24,7 +24,7 @@ void check_translator(const std::string& name, ModelConfig config) {
   for (bool reference : {false, true}) {
     CAPTURE(name, reference);
     const UseReference twins(reference);
-    const auto model = make_model(config);
+    const auto model = make_seq2seq(config);
     fixture.load(*model);
     CHECK(agree(where(unsqueeze(target != pad_token, 2), model->logits(source, target), 0),
                 fixture["logits"]));

@@ -19,7 +19,7 @@ using Lines = std::vector<std::string>;
 
 const Lines lines = {"the dog sleeps", "", "a cat sees the old dog", " \t", "dog", "猫 </s> sees"};
 
-Translator small_translator(ModelConfig config = {}, TokenKind kind = TokenKind::word,
+Translator small_translator(TranslatorConfig config = {}, TokenKind kind = TokenKind::word,
                             const AttentionFactory& attention = {}) {
   config.embedding_size = config.hidden_size = config.feed_forward_size = 8;
   config.tie_embeddings = false;
@@ -87,7 +87,8 @@ TEST_CASE("a model that prefers to end, or to write blanks, still gives one line
       small_translator({.architecture = Architecture::transformer, .pre_norm = true}, kind);
   const Tokenizer& tokenizer = translator.tokenizer();
   std::vector<float> logits(tokenizer.size());
-  for (int id = 0; id < tokenizer.size(); ++id) logits[id] = tokenizer.is_blank(id) ? 30 : 0;
+  for (int id = 0; id < tokenizer.size(); ++id)
+    logits[id] = std::ranges::binary_search(tokenizer.blank_tokens(), id) ? 30 : 0;
   logits[end_token] = 60;
 
   // The decoder's last LayerNorm now always gives ones, so the logits are the output rows' sums.
@@ -106,10 +107,19 @@ TEST_CASE("a model that prefers to end, or to write blanks, still gives one line
 }
 
 TEST_CASE("eight threads translate as one does") {
-  const auto architecture = GENERATE(Architecture::rnn_attention, Architecture::transformer);
-  const Translator translator = small_translator({.architecture = architecture});
+  const auto architecture =
+      GENERATE(Architecture::rnn, Architecture::rnn_attention, Architecture::pre_attention,
+               Architecture::transformer, Architecture::t5);
+  const Translator translator =
+      architecture == Architecture::t5
+          ? Translator::load(HEED_FIXTURES "/t5-gated")
+          : small_translator({.architecture = architecture}, TokenKind::bpe);
   const auto work = [&](int i) {
-    return texts_of(translator.translate(lines, {.sample = i % 2 == 1, .attention = true}));
+    Lines results;
+    for (const Translation& t :
+         translator.translate(lines, {.sample = i % 2 == 1, .max_length = 12, .attention = true}))
+      results.push_back(fmt::format("{} {}", t.text, t.score));
+    return results;
   };
   std::vector<Lines> results(8);
   std::vector<std::thread> threads;
@@ -179,7 +189,7 @@ TEST_CASE("a damaged model folder is an error that names the file and the key") 
   refused(R"({"dropout": 1})", "dropout");
   refused(R"({"pre_norm": [0]})", "pre_norm");
   refused(R"({"hiden_size": 8})", "hiden_size");
-  refused(R"({"vocab": 9})", "vocab");
+  refused(R"({"vocab_size": 9})", "vocab_size");
   refused(R"({"tokenizer": "other.json"})", "tokenizer");
   refused(R"({"hidden_size": 4096, "encoder_layers": 64})", "model.safetensors has only");
   refused("[]", "JSON object");
@@ -189,4 +199,20 @@ TEST_CASE("a damaged model folder is an error that names the file and the key") 
   folder.write("model/config.json", good.dump());
   std::filesystem::resize_file(model / "model.safetensors", 3000);
   CHECK_THROWS_WITH(Translator::load(model), mentions("model.safetensors"));
+}
+
+TEST_CASE("translate() takes a bare model, and a tokenizer that was saved by itself") {
+  const TemporaryFolder folder;
+  for (const TokenKind kind : {TokenKind::word, TokenKind::bpe}) {
+    const Translator translator = small_translator({.prefix = "a cat"}, kind);
+    translator.tokenizer().save(folder / "words");
+    const Tokenizer tokenizer = Tokenizer::load(folder / "words");
+    const auto expected = translator.translate(lines);
+    const auto bare = translate(translator.model(), tokenizer, lines, {.prefix = "a cat"});
+    CHECK(texts_of(bare) == texts_of(expected));
+    CHECK(bare[0].score == expected[0].score);
+    CHECK(translate(translator.model(), tokenizer, lines)[0].score != expected[0].score);
+    if (kind == TokenKind::bpe)
+      CHECK_THROWS_WITH(tokenizer.save(folder / "words.json"), mentions("tokenizer.model"));
+  }
 }

@@ -88,7 +88,8 @@ TEST_CASE("the layers over two sequences agree with PyTorch") {
 }
 
 TEST_CASE("windowed attention and memory hops agree with PyTorch") {
-  for (Roles roles : {Roles::plain, Roles::key_value, Roles::key_value_predict}) {
+  for (StateRoles roles :
+       {StateRoles::plain, StateRoles::key_value, StateRoles::key_value_predict}) {
     const WindowedAttention layer(4, 2, roles);
     check_zoo_case(fmt::format("windowed_{}", part_count(roles)), layer,
                    [&](Inputs& in) { return real_rows(layer(in["x"]).context); });

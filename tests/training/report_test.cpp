@@ -40,7 +40,7 @@ TEST_CASE("the report has the curves, and the samples of the final weights as te
          .valid_loss = [&] { return -loss().item(); },  // so the first weights are the best
          .samples =
              [&] {
-               return std::vector<Sample>{{"<script>", output(), "猫"}};
+               return std::vector<ReportSample>{{"<script>", output(), "猫"}};
              }},
         {.epochs = 3, .folder = folder / "run"});
   const std::string html = contents_of(folder / "run/report.html");

@@ -124,7 +124,7 @@ TEST_CASE("patience stops a run, and it stays stopped when resumed") {
     counter.task.valid_loss = counter.by_step({3, 4, 2, 2, 5, 1});
     const TrainingResult result =
         counter.run({.epochs = 6, .patience = 2, .folder = folder / "run", .resume = true});
-    CHECK(result.ending == Ending::stopped_early);
+    CHECK(result.ending == TrainingEnd::stopped_early);
     CHECK(result.steps == 5);
     CHECK(counter.weight.item() == 3);
   }
@@ -165,7 +165,7 @@ TEST_CASE("a run stopped at any batch resumes to the same bits") {
       before.on_call = [&] {
         if (before.calls == stop) std::raise(SIGINT);
       };
-      CHECK(before.run(options).ending == Ending::interrupted);
+      CHECK(before.run(options).ending == TrainingEnd::interrupted);
     } else {  // a crash
       before.on_call = [&] {
         if (before.calls == stop) throw Error("crash");

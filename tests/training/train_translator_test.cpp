@@ -90,7 +90,7 @@ TEST_CASE("held-out pairs are saved, and over-long ones are counted") {
   const TemporaryFolder folder;
   TranslatorRecipe recipe = tiny_recipe(Architecture::rnn, 1);
   recipe.valid = {};
-  recipe.held_out = 2;
+  recipe.hold_out = 2;
   recipe.training.folder = folder / "model";
   CHECK(train_translator(ten_pairs, recipe).train_pairs == 8);
   CHECK(read_corpus({folder / "model/valid.tsv"}).pairs.size() == 2);
@@ -101,7 +101,7 @@ TEST_CASE("held-out pairs are saved, and over-long ones are counted") {
   CHECK(contents_of(own) == "mine\tmeins\n");
 
   recipe.training.folder.clear();
-  recipe.held_out = 0;
+  recipe.hold_out = 0;
   recipe.max_length = 2;
   const TrainedTranslator result = train_translator(ten_pairs, recipe);
   CHECK(result.train_pairs == 4);

@@ -1,8 +1,9 @@
 """The slow checks of the course, through ./run as a reader would use it.
 
-Usage: check_course.py claims|answers [N...]
+Usage: check_course.py claims|answers [--short] [N...]
   claims   every tutorial confirms all that its page claims, on three seeds
   answers  every exercise's answer compiles and runs; its output is printed
+  --short  runs the answers in the form that the tests use
 """
 
 import re
@@ -31,7 +32,7 @@ def check_claims(number: str, folder: str) -> None:
         print(f"tutorial {number}, seed {seed}: {last}", flush=True)
 
 
-def check_answers(number: str, page: Path, folder: str) -> None:
+def check_answers(number: str, page: Path, flags: list[str]) -> None:
     for diff in re.findall(r"```diff\n(.*?)```", page.read_text(), re.DOTALL):
         old, new = (
             "\n".join(line[1:] for line in diff.splitlines() if line[0] == sign) for sign in "-+"
@@ -40,7 +41,7 @@ def check_answers(number: str, page: Path, folder: str) -> None:
         try:
             assert run("new", PLAYGROUND.stem).returncode == 1  # it is never overwritten
             PLAYGROUND.write_text(PLAYGROUND.read_text().replace(old, new, 1))
-            result = run("play", PLAYGROUND.stem, "--out", folder)
+            result = run("play", PLAYGROUND.stem, *flags)
         finally:
             PLAYGROUND.unlink()
         assert "learned: " in result.stdout, result.stderr  # some answers spoil the learning
@@ -48,7 +49,9 @@ def check_answers(number: str, page: Path, folder: str) -> None:
 
 
 def main() -> None:
-    mode, chosen = sys.argv[1], sys.argv[2:]
+    mode = sys.argv[1]
+    chosen = [word for word in sys.argv[2:] if word.isdigit()]
+    flags = [word for word in sys.argv[2:] if not word.isdigit()]
     with tempfile.TemporaryDirectory() as folder:
         for page in sorted((ROOT / "tutorials").glob("[0-9][0-9]_*.md")):
             number = str(int(page.name[:2]))
@@ -57,7 +60,7 @@ def main() -> None:
             if mode == "claims":
                 check_claims(number, folder)
             else:
-                check_answers(number, page, folder)
+                check_answers(number, page, ["--out", folder, *flags])
 
 
 if __name__ == "__main__":

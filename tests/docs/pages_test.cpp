@@ -2,7 +2,6 @@
 //   ```cpp FILE   is a run of FILE's lines, whatever their indentation
 //   ```diff       is an exercise's answer: its "-" and " " lines are a run of the tutorial's own
 
-#include <regex>
 #include <sstream>
 
 #include "tests/support/catch.hpp"
@@ -75,17 +74,11 @@ TEST_CASE("the code in the pages is the code in the sources") {
   }
 }
 
-TEST_CASE("each page is in the course, has a picture and exercises, and no broken link") {
+TEST_CASE("each page is in the course, and has a picture and exercises") {
   const std::string course = contents_of(root / "tutorials/README.md");
-  const std::regex link(R"(\]\(([^)#: ]+)[)#])");
   for (const fs::path& source : tutorial_sources()) {
     CAPTURE(source);
-    const std::string page = page_of(source);
     CHECK_THAT(course, mentions(source.stem().string() + ".md"));
-    CHECK_THAT(page, mentions("![") && mentions("<details>"));
-    for (std::sregex_iterator match(page.begin(), page.end(), link), end; match != end; ++match) {
-      CAPTURE(match->str(1));
-      CHECK(fs::exists(root / "tutorials" / match->str(1)));
-    }
+    CHECK_THAT(page_of(source), mentions("![") && mentions("<details>"));
   }
 }

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heed::detail {
+
+using TableRow = std::vector<std::string>;
+
+struct Table {
+  std::vector<TableRow> rows = {};
+  int broken_line = 0;  // if not 0, where the row with a stray or unclosed quote starts
+};
+
+// The cells of RFC 4180, with spaces allowed around quotes. No CSV library is in both Debian and
+// conda-forge, and heed builds against either.
+Table split_csv(const std::vector<std::string>& lines, char delimiter);
+
+}  // namespace heed::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <heed.hpp>
+
+#include "tests/support/temporary_folder.hpp"
+
+// Every reader that heed has, for the fuzzer and for the tests that replay what it found. Given any
+// bytes, each must succeed or throw heed::Error.
+
+namespace heed::testing {
+
+struct Reader {
+  std::string name;  // its inputs are in fixtures/inputs/NAME
+  std::string file;
+  std::function<void(const std::filesystem::path& file)> read;
+};
+
+inline void must_hold(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+inline void read_table(const std::filesystem::path& file) {
+  for (const std::vector<std::string>& columns : {std::vector<std::string>{}, {"en", "de"}}) {
+    try {
+      const std::vector<TextPair> pairs = read_corpus({file}, {columns}).pairs;
+      for (const std::string& text : texts_of(pairs))
+        must_hold(!text.empty() && normalize_text(text) == text, "a text is not normalised");
+    } catch (const Error&) {
+      if (!columns.empty()) throw;
+    }
+  }
+}
+
+inline void read_and_score(const std::filesystem::path& file) {
+  const std::vector<std::string> lines = read_lines(file);
+  if (lines.size() < 2) return;
+  for (const double score :
+       {sentence_bleu(lines[0], {lines[1]}).score, sentence_chrf(lines[0], {lines[1]}).score,
+        sentence_rouge(lines[0], {lines[1]}).rouge_l.f, score_answer(lines[0], {lines[1]}).f1}) {
+    must_hold(score >= 0 && score < 100.001, "a score is out of range");
+  }
+  static const Tokenizer subwords = Tokenizer::train({"the fox"});
+  must_hold(subwords.decode(subwords.encode(lines[0])) == normalize_text(lines[0]),
+            "subwords lose text");
+  const Tokenizer words = Tokenizer::train({lines[0]}, {.kind = TokenKind::word});
+  must_hold(words.decode(words.encode(lines[0])) == normalize_text(lines[0]), "words lose text");
+}
+
+// The file takes the place of its namesake in a good model folder.
+inline std::filesystem::path completed(const std::filesystem::path& file, const std::string& good) {
+  std::filesystem::copy(
+      HEED_FIXTURES "/format-1/" + good, file.parent_path(),
+      std::filesystem::copy_options::skip_existing | std::filesystem::copy_options::recursive);
+  return file.parent_path();
+}
+
+inline auto translator_like(const std::string& good) {
+  return [good](const std::filesystem::path& file) {
+    Translator::load(completed(file, good)).translate({"the fox"}, {.beam = 2, .max_length = 3});
+  };
+}
+
+inline void resume_from(const std::filesystem::path& file) {
+  const Linear model(1, 1);
+  Adam adam(model.parameters());
+  const TrainingTask task = {2, [&](int) { return mse_loss(model(ones({1})), zeros({1})); }};
+  train(model, adam, task, {.steps = 3, .folder = file.parent_path(), .resume = true});
+}
+
+inline std::vector<Reader> all_readers() {
+  using Path = std::filesystem::path;
+  return {{"tsv", "a.tsv", read_table},
+          {"csv", "a.csv", read_table},
+          {"jsonl", "a.jsonl", read_table},
+          {"text", "a", read_and_score},
+          {"utf-16", "a", [](const Path& file) { read_lines(file, {"UTF-16"}); }},
+          {"dialogue", "a", [](const Path& file) { dialogue_corpus(read_dialogues(file)); }},
+          {"labelled", "a", [](const Path& file) { read_labelled_texts(file); }},
+          {"documents", "a", [](const Path& file) { read_documents(file); }},
+          {"sentence-pairs", "a", [](const Path& file) { read_sentence_pairs(file); }},
+          {"babi", "a",
+           [](const Path& file) {
+             for (const Story& story : read_babi(file)) as_cloze(story);
+           }},
+          {"squad", "a", [](const Path& file) { read_squad(file); }},
+          {"vectors", "a", [](const Path& file) { read_word_vectors(file); }},
+          {"safetensors", "a", [](const Path& file) { load_tensors(file); }},
+          {"checkpoint", "checkpoint.safetensors", resume_from},
+          {"tokenizer", "tokenizer.json", translator_like("rnn-attention")},
+          {"config", "config.json", translator_like("rnn-attention")},
+          {"t5-config", "config.json", translator_like("t5")},
+          {"zoo-config", "config.json", [](const Path& file) {
+             SequenceClassifier::load(completed(file, "sequence")).predict("the fox");
+           }}};
+}
+
+// Whether the reader accepts the bytes.
+inline bool accepts(const Reader& reader, const std::string& bytes) {
+  const TemporaryFolder folder;
+  try {
+    reader.read(folder.write(reader.file, bytes));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace heed::testing

@@ -1,0 +1,58 @@
+# What ./run and tests/check share: installing packages, configuring, compiling and testing.
+# Whoever sources this sets $root.
+
+build=$root/build
+build_packages=(g++ cmake ninja-build pkg-config libopenblas-openmp-dev libhwy-dev libfmt-dev
+  nlohmann-json3-dev libsentencepiece-dev libutf8proc-dev zlib1g-dev libcli11-dev catch2
+  curl)
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    if [[ ! -d $build ]]; then
+      echo "heed needs your system's equivalents of these Debian packages: $*" >&2
+    fi
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Please install these packages as root: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER BUILD_TYPE [CMAKE OPTIONS]
+configure() {
+  local folder=$1 type=$2 generator=()
+  shift 2
+  install_packages "${build_packages[@]}"
+  if [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null; then
+    generator=(-G Ninja)
+  fi
+  # shellcheck disable=SC2086  # the variable holds several options
+  cmake -S "$root" -B "$folder" ${generator[@]+"${generator[@]}"} -DCMAKE_BUILD_TYPE="$type" \
+    --log-level=WARNING "$@" ${HEED_CMAKE_OPTIONS:-} >/dev/null
+}
+
+cores() { nproc 2>/dev/null || getconf _NPROCESSORS_ONLN; }
+
+# compile FOLDER TARGET. Standard output is left for the program's results.
+compile() { cmake --build "$1" --parallel "$(cores)" --target "$2" >&2; }
+
+run_tests() {
+  local folder=$1
+  shift
+  ctest --test-dir "$folder" --output-on-failure --no-tests=error --parallel "$(cores)" "$@"
+}
