@@ -43,19 +43,14 @@ int main() {
   const Tokenizer tokenizer = Tokenizer::train(texts_of(toy.train), {.kind = TokenKind::word});
   const Luong model(tokenizer.size(), 48);
 
-  const auto loss_of = [&](const std::vector<TokenPair>& batch) {
-    return model.loss(pad_sequences(each(batch, &TokenPair::source)),
-                      pad_sequences(each(batch, &TokenPair::target)));
-  };
   Adam adam(model.parameters(), {.rate = 0.01F});
-  train(model, adam, example_task(encode_pairs(tokenizer, toy.train), loss_of),
+  const TrainingTask task = seq2seq_task(model, encode_pairs(tokenizer, toy.train),
+                                         encode_pairs(tokenizer, toy.valid), {.batch_tokens = 400});
+  train(model, adam, task,
         {.epochs = 8, .clip = 1, .schedule = {.decay = Decay::linear}, .progress = true});
 
-  const Ids sources = pad_sequences(each(encode_pairs(tokenizer, toy.test), &TokenPair::source));
-  std::vector<std::string> outputs;
-  for (const std::vector<Hypothesis>& best : beam_search(model, sources, {.beam = 4})) {
-    outputs.push_back(tokenizer.decode(best[0].tokens));
-  }
+  const std::vector<std::string> outputs =
+      texts_of(translate(model, tokenizer, sources_of(toy.test), {.beam = 4}));
   const double bleu = corpus_bleu(outputs, {targets_of(toy.test)}).score;
   fmt::print("{}\n{}\nBLEU: {:.1f}\n", toy.test[0].source, outputs[0], bleu);
   return bleu > 90 ? 0 : 1;

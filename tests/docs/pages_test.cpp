@@ -41,6 +41,11 @@ std::vector<Block> code_blocks(const std::string& page) {
   return blocks;
 }
 
+bool is_quoted_from(const Block& block, const fs::path& source) {
+  const std::string code = without_indentation(contents_of(source));
+  return !block.code.empty() && code.find(without_indentation(block.code)) != std::string::npos;
+}
+
 std::vector<fs::path> tutorial_sources() {
   std::vector<fs::path> sources;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "tutorials")) {
@@ -64,14 +69,22 @@ TEST_CASE("the code in the pages is the code in the sources") {
       CAPTURE(source, block.info, block.code);
       REQUIRE(block.info != "cpp");  // it must name its file
       const fs::path quoted = block.info == "diff" ? source : root / block.info.substr(4);
-      const bool found =
-          without_indentation(contents_of(quoted)).find(without_indentation(block.code)) !=
-          std::string::npos;
-      CHECK((found && !block.code.empty()));
+      CHECK(is_quoted_from(block, quoted));
       ++quotations;
     }
     CHECK(quotations > 0);
   }
+}
+
+TEST_CASE("the code in the guide is the code in the examples") {
+  int quotations = 0;
+  for (const Block& block : code_blocks(contents_of(root / "docs/guide.md"))) {
+    if (!block.info.starts_with("cpp ")) continue;
+    CAPTURE(block.code);
+    CHECK(is_quoted_from(block, root / block.info.substr(4)));
+    ++quotations;
+  }
+  CHECK(quotations > 0);
 }
 
 TEST_CASE("each page is in the course, and has a picture and exercises") {
