@@ -1,6 +1,6 @@
 #include "viz/html.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "viz/labels.hpp"
 

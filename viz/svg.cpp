@@ -1,6 +1,6 @@
 #include "viz/svg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "viz/labels.hpp"
 

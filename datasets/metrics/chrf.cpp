@@ -1,6 +1,6 @@
 #include "datasets/metrics/chrf.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
