@@ -21,6 +21,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/headers.cmake)
 include(cmake/targets.cmake)
 heed_find_core_dependencies()
 find_package(nlohmann_json 3.9 REQUIRED)
@@ -30,7 +31,7 @@ heed_sources(core_sources autograd nn optim)
 add_library(heed_core STATIC ${core_sources})
 add_library(heed::core ALIAS heed_core)
 heed_configure(heed_core)
-target_include_directories(heed_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(heed_core INTERFACE $<BUILD_INTERFACE:${heed_public_headers}>)
 target_compile_features(heed_core PUBLIC cxx_std_20)
 target_compile_definitions(heed_core PRIVATE
   HEED_VERSION="${PROJECT_VERSION}"

@@ -1,5 +1,6 @@
 #include "autograd/array.hpp"
 
+#include <algorithm>
 #include <functional>
 
 #include "autograd/broadcast.hpp"
@@ -40,6 +41,13 @@ Array<T> unsqueeze(const Array<T>& x, int dim) {
 }
 
 template <class T>
+Array<T> squeeze(const Array<T>& x, int dim) {
+  if (shape_of(x, "squeeze")[dim] != 1)
+    detail::fail("squeeze: dimension {} of {} does not have size 1", dim, x.shape());
+  return {x.shape().without(dim), x.values()};
+}
+
+template <class T>
 Array<T> narrow(const Array<T>& x, int dim, int start, int length) {
   const int first = detail::slice_start(shape_of(x, "narrow"), dim, start, length, "narrow");
   const auto [outer, size, inner] = detail::around(x.shape(), dim, "narrow");
@@ -77,23 +85,63 @@ Array<T> expand(const Array<T>& x, const Shape& shape) {
 
 template Ids reshape(const Ids&, const Shape&);
 template Ids unsqueeze(const Ids&, int);
+template Ids squeeze(const Ids&, int);
 template Ids narrow(const Ids&, int, int, int);
 template Ids select(const Ids&, int, int);
 template Ids index_select(const Ids&, int, const Ids&);
 template Ids expand(const Ids&, const Shape&);
 template Mask reshape(const Mask&, const Shape&);
 template Mask unsqueeze(const Mask&, int);
+template Mask squeeze(const Mask&, int);
 template Mask narrow(const Mask&, int, int, int);
 template Mask select(const Mask&, int, int);
 template Mask index_select(const Mask&, int, const Ids&);
 template Mask expand(const Mask&, const Shape&);
 
-Mask operator==(const Ids& ids, int id) {
-  Mask equal = Mask::full(shape_of(ids, "=="), 0);
-  for (int i = 0; i < ids.numel(); ++i) equal[i] = ids[i] == id;
-  return equal;
+Ids concat(const std::vector<Ids>& parts, int dim) {
+  if (parts.empty()) detail::fail("concat: there are no parts");
+  const Shape& first = shape_of(parts[0], "concat");
+  const auto [outer, size, inner] = detail::around(first, dim, "concat");
+  int total = 0;
+  for (const Ids& part : parts) {
+    if (shape_of(part, "concat").rank() != first.rank() || part.shape().with(dim, size) != first)
+      detail::fail("concat: cannot join {} and {} along dimension {}", first, part.shape(), dim);
+    total += part.size(dim);
+  }
+  std::vector<int> values(first.with(dim, total).numel());
+  int start = 0;
+  for (const Ids& part : parts) {
+    const int length = part.size(dim) * inner;
+    detail::copy_rows(part.data(), length, values.data() + start, total * inner, outer, length);
+    start += length;
+  }
+  return {first.with(dim, total), std::move(values)};
 }
 
+Ids stack_along(const std::vector<Ids>& parts, int dim) {
+  std::vector<Ids> slices = parts;
+  for (Ids& slice : slices) slice = unsqueeze(slice, dim);
+  return concat(slices, dim);
+}
+
+Ids where(const Mask& condition, const Ids& a, const Ids& b) {
+  if (shape_of(a, "where") != shape_of(b, "where"))
+    detail::fail("where: the ids have shapes {} and {}", a.shape(), b.shape());
+  const Mask takes_a = expand(condition & Mask(), a.shape());
+  Ids chosen = b;
+  for (int i = 0; i < a.numel(); ++i) chosen[i] = takes_a[i] != 0 ? a[i] : b[i];
+  return chosen;
+}
+
+Mask operator==(const Ids& a, const Ids& b) {
+  const Shape shape = detail::broadcast_shapes(shape_of(a, "=="), shape_of(b, "=="), "==");
+  std::vector<std::uint8_t> values(shape.numel());
+  detail::zip_into(a, b, shape, values.data(), std::equal_to());
+  return {shape, std::move(values)};
+}
+
+Mask operator!=(const Ids& a, const Ids& b) { return !(a == b); }
+Mask operator==(const Ids& ids, int id) { return ids == Ids::full({}, id); }
 Mask operator!=(const Ids& ids, int id) { return !(ids == id); }
 
 Mask operator!(const Mask& mask) {
@@ -103,6 +151,11 @@ Mask operator&(const Mask& a, const Mask& b) {
   return combine_masks("&", a, b, std::logical_and());
 }
 Mask operator|(const Mask& a, const Mask& b) { return combine_masks("|", a, b, std::logical_or()); }
+
+int count_true(const Mask& mask) {
+  return shape_of(mask, "count_true").numel() -
+         static_cast<int>(std::ranges::count(mask.values(), 0));
+}
 
 Mask length_mask(const std::vector<int>& lengths, int time) {
   Mask mask = Mask::full({static_cast<int>(lengths.size()), time}, 0);

@@ -35,10 +35,17 @@ class Array {
   // Elements are numbered row by row.
   const std::vector<T>& values() const { return values_; }
   const T* data() const { return values_.data(); }
-  T operator[](int index) const { return values_[index]; }
-  T& operator[](int index) { return values_[index]; }
+  T operator[](int index) const { return values_[checked(index)]; }
+  T& operator[](int index) { return values_[checked(index)]; }
+  T at(std::initializer_list<int> index) const { return (*this)[detail::offset_of(index, shape_)]; }
 
  private:
+  int checked(int index) const {
+    if (index < 0 || index >= numel())
+      detail::fail("element {} is outside shape {}", index, shape_);
+    return index;
+  }
+
   Shape shape_;
   std::vector<T> values_;
   bool defined_ = false;
@@ -56,6 +63,8 @@ Array<T> reshape(const Array<T>& x, const Shape& shape);
 template <class T>
 Array<T> unsqueeze(const Array<T>& x, int dim);
 template <class T>
+Array<T> squeeze(const Array<T>& x, int dim);
+template <class T>
 Array<T> narrow(const Array<T>& x, int dim, int start, int length);
 template <class T>
 Array<T> select(const Array<T>& x, int dim, int index);
@@ -66,11 +75,20 @@ Array<T> expand(const Array<T>& x, const Shape& shape);
 template <class T>
 std::string to_string(const Array<T>& x);
 
+Ids concat(const std::vector<Ids>& parts, int dim);
+Ids stack_along(const std::vector<Ids>& parts, int dim);
+Ids where(const Mask& condition, const Ids& a, const Ids& b);  // a and b have one shape
+
+// Element by element, with broadcasting.
+Mask operator==(const Ids& a, const Ids& b);
+Mask operator!=(const Ids& a, const Ids& b);
 Mask operator==(const Ids& ids, int id);
 Mask operator!=(const Ids& ids, int id);
 Mask operator!(const Mask& mask);
-Mask operator&(const Mask& a, const Mask& b);  // both broadcast
+Mask operator&(const Mask& a, const Mask& b);
 Mask operator|(const Mask& a, const Mask& b);
+
+int count_true(const Mask& mask);
 
 // [lengths.size(), time]: row b is true for its first lengths[b] steps.
 Mask length_mask(const std::vector<int>& lengths, int time);

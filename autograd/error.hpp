@@ -17,7 +17,7 @@ namespace detail {
 template <class... Arguments>
 [[noreturn]] void fail(fmt::format_string<const Arguments&...> message,
                        const Arguments&... arguments) {
-  throw Error(fmt::vformat(message, fmt::make_format_args(arguments...)));
+  throw Error(fmt::format(message, arguments...));
 }
 
 // Lets fmt print any type that has a `to_string`.

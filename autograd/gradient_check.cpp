@@ -68,7 +68,13 @@ GradientCheck detail::check_named_gradients(const std::function<Tensor()>& funct
     }
   }
   const Scoped<bool> with_grad(modes.grad, true);
-  const Tensor y = function();
+  // In a Training scope, every call drops the same units.
+  const auto call = [&] {
+    if (modes.training == nullptr) return function();
+    const Scoped<Random> rewound(*modes.training, *modes.training);
+    return function();
+  };
+  const Tensor y = call();
 
   // Comparing element by element raises false alarms in float32. Instead the output is projected
   // on a random direction, summing in double, and whole gradients are compared by their norms.
@@ -76,7 +82,7 @@ GradientCheck detail::check_named_gradients(const std::function<Tensor()>& funct
   const Tensor direction = randn(y.shape(), random);
   const auto projected = [&] {
     const NoGrad no_grad;
-    const Tensor output = function();
+    const Tensor output = call();
     if (output.shape() != y.shape()) {
       fail("check_gradients: the result changed from {} to {}", y.shape(), output.shape());
     }

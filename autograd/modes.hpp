@@ -50,13 +50,18 @@ inline void lap(const char* name, Pass pass = Pass::forward) {
 
 // Operations record nothing, which saves time and memory when no gradient is needed.
 class NoGrad {
+ public:
+  [[nodiscard]] NoGrad() = default;
+
+ private:
   detail::Scoped<bool> grad_{detail::modes.grad, false};
 };
 
-// Turns dropout on. The same seed drops the same units.
+// Turns dropout on. The same seed drops the same units, so open it outside a loop, or give it the
+// step.
 class Training {
  public:
-  explicit Training(std::uint64_t seed) : random_(seed) {}
+  [[nodiscard]] explicit Training(std::uint64_t seed) : random_(seed) {}
 
  private:
   Random random_;
@@ -65,6 +70,10 @@ class Training {
 
 // No gradients and no dropout, even inside a Training scope.
 class Inference {
+ public:
+  [[nodiscard]] Inference() = default;
+
+ private:
   NoGrad no_grad_;
   detail::Scoped<Random*> training_{detail::modes.training, nullptr};
 };
@@ -75,7 +84,7 @@ class UseReference {
   using Twins = detail::Modes::Twins;
 
  public:
-  explicit UseReference(bool on = true)
+  [[nodiscard]] explicit UseReference(bool on = true)
       : twins_(detail::modes.twins, on ? Twins::reference : Twins::fused) {}
 
  private:
@@ -84,6 +93,10 @@ class UseReference {
 
 // The first operation to make a NaN, forward or backward, throws an Error that names it.
 class CheckNan {
+ public:
+  [[nodiscard]] CheckNan() = default;
+
+ private:
   detail::Scoped<bool> check_{detail::modes.check_nan, true};
 };
 

@@ -88,4 +88,15 @@ Shape resolve_reshape(const Shape& from, const Shape& wanted) {
 }
 
 }  // namespace detail
+int detail::offset_of(const Shape& index, const Shape& shape) {
+  if (index.rank() != shape.rank()) fail("at: index {} does not fit shape {}", index, shape);
+  int offset = 0;
+  for (int dim = 0; dim < shape.rank(); ++dim) {
+    const int i = index[dim] < 0 ? index[dim] + shape[dim] : index[dim];
+    if (i < 0 || i >= shape[dim]) fail("at: index {} is outside shape {}", index, shape);
+    offset = offset * shape[dim] + i;
+  }
+  return offset;
+}
+
 }  // namespace heed

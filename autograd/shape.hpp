@@ -53,6 +53,9 @@ struct Around {
 };
 Around around(const Shape& shape, int dim, const char* operation);
 
+// Where an element lies, counting row by row. A negative index counts from the end.
+int offset_of(const Shape& index, const Shape& shape);
+
 // `wanted` with its -1, if it has one, worked out so that it holds as many elements as `from`.
 Shape resolve_reshape(const Shape& from, const Shape& wanted);
 

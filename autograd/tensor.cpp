@@ -37,20 +37,12 @@ float Tensor::item() const {
 }
 
 float Tensor::at(std::initializer_list<int> index) const {
-  const Shape place(index);
-  if (place.rank() != rank()) fail("at: index {} does not fit shape {}", place, shape_);
-  int offset = 0;
-  for (int dim = 0; dim < rank(); ++dim) {
-    const int i = place[dim] < 0 ? place[dim] + size(dim) : place[dim];
-    if (i < 0 || i >= size(dim)) fail("at: index {} is outside shape {}", place, shape_);
-    offset = offset * size(dim) + i;
-  }
-  return data()[offset];
+  return data()[detail::offset_of(index, shape_)];
 }
 
-void Tensor::copy_from(const Tensor& other) {
+void Tensor::copy_from(const Tensor& other) const {
   if (other.shape_ != shape_) fail("copy_from: cannot copy {} into {}", other.shape_, shape_);
-  if (other.storage_ != storage_) std::copy_n(other.data(), numel(), mutable_data());
+  if (other.storage_ != storage_) std::copy_n(other.data(), numel(), storage().mutable_data());
 }
 
 Tensor Tensor::detach() const { return detail::Internals::view(*this, shape_); }

@@ -54,7 +54,7 @@ class Tensor {
   // Writing is not recorded in the graph. The call is what tells heed that the values change, so
   // call it again for each change, and do not keep the pointer across other operations.
   float* mutable_data() { return storage().mutable_data(); }
-  void copy_from(const Tensor& other);  // of the same shape
+  void copy_from(const Tensor& other) const;  // of the same shape
 
   Tensor detach() const;  // the same values, shared, with no history
   Tensor clone() const;   // a copy of the values, with no history

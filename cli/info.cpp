@@ -31,10 +31,7 @@ void describe_model(const std::filesystem::path& folder) {
   }
   fmt::print("model: {}\nparameters: {}\n", architecture, parameters);
   if (tokenizer) {
-    const TokenKind kind = tokenizer->kind();
-    const char* tokens = kind == TokenKind::bpe    ? (hugging_face ? "sentencepiece" : "bpe")
-                         : kind == TokenKind::word ? "word"
-                                                   : "char";
+    const char* tokens = hugging_face ? "sentencepiece" : detail::kind_name(tokenizer->kind());
     fmt::print("tokens: {}\nvocabulary: {}\n", tokens, tokenizer->size());
   }
   fmt::print("config: {}weights:\n", config.text());

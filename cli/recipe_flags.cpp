@@ -137,10 +137,12 @@ void RecipeFlags::add_validation_flags() {
 void RecipeFlags::add_model_flags() {
   group_ = "All models";
   shapes_model_ = true;
-  choice<TokenKind>(
-      "--tokens", "Subwords, words or characters",
-      {{"bpe", TokenKind::bpe}, {"word", TokenKind::word}, {"char", TokenKind::character}},
-      FIELD(tokenizer.kind));
+  choice<TokenKind>("--tokens", "Subwords, words, characters, or whatever stands between spaces",
+                    {{"bpe", TokenKind::bpe},
+                     {"word", TokenKind::word},
+                     {"char", TokenKind::character},
+                     {"spaced", TokenKind::spaced}},
+                    FIELD(tokenizer.kind));
   number("--vocab-size", "Tokens in the joint vocabulary", 5, 1e6, FIELD(tokenizer.vocab_size));
   number("--embedding-size", "Width of the embeddings, and of a Transformer", 1,
          detail::max_layer_size, FIELD(model.embedding_size));

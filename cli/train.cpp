@@ -128,6 +128,9 @@ void add_train_command(CLI::App& program) {
           "A TOML file of these flags, which the command line overrides")
       ->type_name("FILE")
       ->configurable(false);
+#if CLI11_VERSION_MINOR >= 6  // which would otherwise look for the required options first
+  command.get_option("--config")->callback_priority(CLI::CallbackPriority::PreRequirementsCheck);
+#endif
   command.add_option("--model", arguments->model, "The kind of model; required without --init")
       ->check(one_of(detail::architecture_names()))
       ->type_name("");

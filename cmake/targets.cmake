@@ -23,6 +23,7 @@ endfunction()
 # The flags for heed's own code. None of them reaches a user's targets.
 function(heed_configure target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -Wall -Wextra -fno-semantic-interposition)
   # A project that names no build type would otherwise get kernels many times slower.
   target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3>)

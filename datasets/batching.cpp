@@ -33,7 +33,7 @@ Ids pad_tokens(const std::vector<std::vector<int>>& rows) {
   return rows.empty() ? Ids::full({0, 1}, pad_token) : select(pad_blocks({rows}), 0, 0);
 }
 
-Ids pad_sequences(const std::vector<std::vector<int>>& sequences, int end) {
+Ids pad_with_end(const std::vector<std::vector<int>>& sequences, int end) {
   std::vector<std::vector<int>> ended = sequences;
   for (std::vector<int>& sequence : ended) sequence.push_back(end);
   return pad_tokens(ended);
@@ -48,7 +48,7 @@ Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<int>& in
     sources.push_back(pairs[index].source);
     targets.push_back(pairs[index].target);
   }
-  return {pad_sequences(sources, end), pad_sequences(targets, end)};
+  return {pad_with_end(sources, end), pad_with_end(targets, end)};
 }
 
 std::vector<std::vector<int>> plan_batches(const std::vector<TokenPair>& pairs, int max_tokens,

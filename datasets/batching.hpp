@@ -34,7 +34,7 @@ struct Batch {
 };
 
 // [sequences.size(), longest + 1], with rows as in a Batch.
-Ids pad_sequences(const std::vector<std::vector<int>>& sequences, int end = end_token);
+Ids pad_with_end(const std::vector<std::vector<int>>& sequences, int end = end_token);
 
 // Without end tokens: [rows, longest], and [blocks, most rows, longest].
 // Only the first size can be 0.

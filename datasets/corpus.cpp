@@ -18,6 +18,13 @@ Corpus read_aligned_files(const std::filesystem::path& source, const std::filesy
   if (!options.columns.empty()) detail::fail("--columns is for one file, but two were given");
   std::vector<std::string> sources = detail::read_data_lines(source, {options.encoding});
   std::vector<std::string> targets = detail::read_data_lines(target, {options.encoding});
+  // Blank lines past the end of the other file shift nothing, and editors leave them.
+  std::vector<std::string>& longer = sources.size() > targets.size() ? sources : targets;
+  const std::size_t common = std::min(sources.size(), targets.size());
+  if (std::all_of(longer.begin() + common, longer.end(),
+                  [](const std::string& line) { return normalize_text(line).empty(); })) {
+    longer.resize(common);
+  }
   if (sources.size() != targets.size()) {
     detail::fail("{} has {} lines but {} has {}; they must be aligned line by line",
                  source.string(), sources.size(), target.string(), targets.size());
@@ -69,7 +76,7 @@ std::vector<std::string> targets_of(const std::vector<TextPair>& pairs) {
   return targets;
 }
 
-std::vector<std::string> texts_of(const std::vector<TextPair>& pairs) {
+std::vector<std::string> both_sides_of(const std::vector<TextPair>& pairs) {
   std::vector<std::string> texts;
   for (const TextPair& pair : pairs) texts.insert(texts.end(), {pair.source, pair.target});
   return texts;

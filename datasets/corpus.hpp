@@ -25,7 +25,7 @@ struct Corpus {
 
 std::vector<std::string> sources_of(const std::vector<TextPair>& pairs);
 std::vector<std::string> targets_of(const std::vector<TextPair>& pairs);
-std::vector<std::string> texts_of(const std::vector<TextPair>& pairs);  // both sides
+std::vector<std::string> both_sides_of(const std::vector<TextPair>& pairs);
 
 struct CorpusOptions {
   // The source's and the target's column, as numbers from 1 or as names. Empty is the first two.

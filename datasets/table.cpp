@@ -143,7 +143,7 @@ Corpus parse_tsv(const std::string& file, const std::vector<std::string>& lines,
   Table table;
   for (const std::string& line : lines) table.rows.push_back(split_at_tabs(line));
   auto layout = find_layout(file, table, columns);
-  if (!layout) fail_without_header(file, columns, "tabs");
+  if (!layout) fail_without_header(file, columns, "tabs and without quotes");
   return pairs_of_table(table, *layout, std::string::npos);
 }
 

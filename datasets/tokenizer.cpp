@@ -41,12 +41,12 @@ class Splitter {
     const std::u32string characters = detail::code_points(text);
     for (std::u32string_view rest = characters; !rest.empty();) {
       const std::size_t word = std::min(rest.find_first_of(U" \n"), rest.size());
-      if (options_.kind == TokenKind::word && word > 0) {
+      if (options_.kind != TokenKind::character && word > 0) {
         add_word(rest.substr(0, word));
         rest.remove_prefix(word);
         continue;
       }
-      if (options_.kind == TokenKind::word && rest[0] == U' ') {
+      if (options_.kind != TokenKind::character && rest[0] == U' ') {
         ++position_;
       } else {
         add(rest.substr(0, 1), Clings::no);
@@ -58,6 +58,7 @@ class Splitter {
 
  private:
   void add_word(std::u32string_view word) {
+    if (options_.kind == TokenKind::spaced) return add(word, Clings::no);
     auto is_mark = [](char32_t c) {
       return detail::major_category(c) == 'P' || detail::is_space(c);
     };
@@ -128,6 +129,10 @@ bool is_blank(const std::string& text) {
 
 }  // namespace
 
+const char* detail::kind_name(TokenKind kind) {
+  return std::array{"bpe", "word", "character", "spaced"}.at(static_cast<int>(kind));
+}
+
 struct Tokenizer::State {
   State(std::string model, detail::Subwords pieces)
       : file(std::move(model)), subwords(std::move(pieces)) {
@@ -137,7 +142,7 @@ struct Tokenizer::State {
   }
 
   State(const TokenizerOptions& chosen, const std::vector<std::string>& tokens) : options(chosen) {
-    const nlohmann::json json = {{"kind", options.kind == TokenKind::word ? "word" : "character"},
+    const nlohmann::json json = {{"kind", detail::kind_name(options.kind)},
                                  {"lowercase", options.lowercase},
                                  {"keep_lines", options.keep_lines},
                                  {"tokens", tokens}};
@@ -197,7 +202,7 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
     return Tokenizer(std::make_shared<State>(model, detail::Subwords(model, "the new tokenizer")));
   }
   std::vector<std::string> tokens = tokens_by_frequency(clean, options);
-  if (options.kind == TokenKind::word) {
+  if (options.kind != TokenKind::character) {
     tokens.resize(std::min<std::size_t>(tokens.size(), options.vocab_size - (end_token + 1)));
   }
   return Tokenizer(std::make_shared<State>(options, tokens));
@@ -212,16 +217,17 @@ Tokenizer Tokenizer::load(const std::filesystem::path& path) {
     nlohmann::json json = nlohmann::json::parse(bytes);
     auto kind = json.at("kind").get<std::string>();
     auto tokens = json.at("tokens").get<std::vector<std::string>>();
-    const TokenizerOptions options{.kind = kind == "word" ? TokenKind::word : TokenKind::character,
-                                   .lowercase = json.at("lowercase"),
-                                   .keep_lines = json.at("keep_lines")};
-    if (kind == "word" || kind == "character") {
+    for (const TokenKind known : {TokenKind::word, TokenKind::character, TokenKind::spaced}) {
+      if (kind != detail::kind_name(known)) continue;
+      const TokenizerOptions options{
+          .kind = known, .lowercase = json.at("lowercase"), .keep_lines = json.at("keep_lines")};
       return Tokenizer(std::make_shared<State>(options, tokens));
     }
   } catch (const nlohmann::json::exception&) {
     detail::fail("{} is damaged, or not a heed tokenizer", path.string());
   }
-  detail::fail("{}: the kind of token must be \"word\" or \"character\"", path.string());
+  detail::fail("{}: the kind of token must be \"word\", \"character\" or \"spaced\"",
+               path.string());
 }
 
 Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {
@@ -274,7 +280,7 @@ std::string Tokenizer::decode(const std::vector<int>& ids) const {
     const std::string& text = state_->text(id);
     if (text.empty()) continue;
     bool joined = bytes.ends_with(word_joiner) || text.starts_with(word_joiner);
-    if (kind() == TokenKind::word && !joined) bytes += ' ';
+    if ((kind() == TokenKind::word || kind() == TokenKind::spaced) && !joined) bytes += ' ';
     bytes += text;
   }
   if (kind() == TokenKind::word) std::erase(bytes, word_joiner);

@@ -14,13 +14,14 @@ enum class TokenKind {
   bpe,        // subwords; an unseen character is spelled in bytes, so nothing is unknown
   word,       // what stands between spaces, with punctuation split off both ends
   character,  // code points
+  spaced,     // what stands between spaces, whole: for text that is already tokenised, and for tags
 };
 
 struct TokenizerOptions {
   TokenKind kind = TokenKind::bpe;
   // There are fewer if the texts run out of tokens, and more if their alphabet needs them.
   int vocab_size = 8000;
-  // These three are for words and characters.
+  // These three are not for subwords.
   int min_count = 1;        // a rarer token is unknown, which teaches a model to cope with that
   bool lowercase = false;   // so decode() gives lower case
   bool keep_lines = false;  // a line break is a token, rather than a space
@@ -74,5 +75,9 @@ class Tokenizer {
   explicit Tokenizer(std::shared_ptr<const State> state);
   std::shared_ptr<const State> state_;
 };
+
+namespace detail {
+const char* kind_name(TokenKind kind);  // as in tokenizer.json
+}  // namespace detail
 
 }  // namespace heed

@@ -21,17 +21,17 @@ struct Luong : Seq2Seq {
         combine(child("combine", Linear(2 * size, size))),
         output(child("output", Linear(size, vocab))) {}
 
-  // source [B, S]. Each of `rows` has a row for every hypothesis, which a search may reorder.
+  // source [B, S]. Each of `tensors` has a row for every hypothesis, and a search moves them.
   DecoderState start(const Ids& source) const override {
     const Mask real = source != pad_token;
     const RecurrentOutput encoded = encoder(embed(source), real);
     return {.memories = {attention.prepare(encoded.outputs, real)},
-            .rows = {encoded.last(), zeros(encoded.last().shape())}};
+            .tensors = {encoded.last(), zeros(encoded.last().shape())}};
   }
 
   // previous [R] -> logits [R, vocab]
   Tensor step(const Ids& previous, DecoderState& state) const override {
-    Tensor &hidden = state.rows[0], &found = state.rows[1];
+    Tensor &hidden = state.tensors[0], &found = state.tensors[1];
     hidden = decoder(concat({embed(previous), found}, 1), {hidden}).hidden;
     found = tanh(combine(concat({attention(hidden, state.memories[0]).context, hidden}, 1)));
     return output(found);
@@ -40,7 +40,7 @@ struct Luong : Seq2Seq {
 
 int main() {
   const ToyTranslation toy = toy_translation({.train = 5000});
-  const Tokenizer tokenizer = Tokenizer::train(texts_of(toy.train), {.kind = TokenKind::word});
+  const Tokenizer tokenizer = Tokenizer::train(both_sides_of(toy.train), {.kind = TokenKind::word});
   const Luong model(tokenizer.size(), 48);
 
   Adam adam(model.parameters(), {.rate = 0.01F});

@@ -60,7 +60,7 @@ Ids padded_lines(const TokenLines& lines, const std::vector<int>& indices, int e
   TokenLines chosen;
   chosen.reserve(indices.size());
   for (int i : indices) chosen.push_back(lines[i]);
-  return pad_sequences(chosen, end);
+  return pad_with_end(chosen, end);
 }
 
 }  // namespace heed::detail

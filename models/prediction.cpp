@@ -53,10 +53,4 @@ Prediction detail::predict_label(const Tensor& logits, const std::vector<std::st
   return {labels[argmax(logits)[0]], max(softmax(logits)).item()};
 }
 
-int detail::count_equal(const Ids& a, const Ids& b) {
-  int count = 0;
-  for (int i = 0; i < a.numel(); ++i) count += a[i] == b[i] ? 1 : 0;
-  return count;
-}
-
 }  // namespace heed

@@ -56,7 +56,6 @@ namespace detail {
 int label_index(const std::vector<std::string>& labels, const std::string& label);
 // The likeliest label, from logits [1, labels].
 Prediction predict_label(const Tensor& logits, const std::vector<std::string>& labels);
-int count_equal(const Ids& a, const Ids& b);
 
 }  // namespace detail
 }  // namespace heed

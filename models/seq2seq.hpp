@@ -16,7 +16,8 @@ namespace heed {
 // There are B sources and R = n * B hypotheses, of which each n neighbours share a source.
 struct DecoderState {
   std::vector<Memory> memories = {};  // B rows each, fixed by start(): the prepared source
-  std::vector<Tensor> rows = {};      // R rows each, or undefined: hidden states, caches
+  std::vector<Tensor> tensors = {};   // R rows each, or undefined: hidden states, caches
+  std::vector<Ids> ids = {};          // the same for ids, such as the tokens so far
   int position = 0;                   // the steps taken so far, counted by whoever calls step()
 };
 
@@ -29,27 +30,29 @@ struct Seq2SeqLossOptions {
 };
 
 // A model that writes one sequence given another. Define start() and step(), and it can be trained
-// and searched. Override the rest only to make them faster.
+// and searched. The rest need no overriding.
 //
 // Rows of `source` [B, S] and `target` [B, T] are tokens, then end_token, then pad_token.
 class Seq2Seq : public Module {
  public:
   // Reads the source. The state has one hypothesis for each row.
   virtual DecoderState start(const Ids& source) const = 0;
-  // Takes each hypothesis's last token [R] (start_token at first), updates `state.rows`, and
-  // returns the next token's logits [R, vocab].
+  // Takes each hypothesis's last token [R] (start_token at first), updates `state`, and returns
+  // the next token's logits [R, vocab].
   virtual Tensor step(const Ids& previous, DecoderState& state) const = 0;
 
   // The logits [B, T, vocab] of each target position, given the true tokens before it.
+  // It calls step() T times; an override that does them all at once trains faster.
   virtual Tensor logits(const Ids& source, const Ids& target) const;
   // Override this if the vocabulary is not one of heed's own.
   virtual SpecialTokens special_tokens() const { return {}; }
 
-  // Cross-entropy over the target's tokens.
-  Loss loss(const Ids& source, const Ids& target, const Seq2SeqLossOptions& options = {}) const;
+  // Cross-entropy over the target's tokens. Override it to add a term of your own.
+  virtual Loss loss(const Ids& source, const Ids& target,
+                    const Seq2SeqLossOptions& options = {}) const;
 
  protected:
-  // loss() with full teacher forcing.
+  // What loss() calls with full teacher forcing. Override it only to make that faster.
   virtual Loss forced_loss(const Ids& source, const Ids& target,
                            const CrossEntropyOptions& options) const;
 };

@@ -76,7 +76,7 @@ void add_attention_maps(const Seq2Seq& model, const Tokenizer& tokenizer, std::v
   source.push_back(special.end);
   target.push_back(special.end);
 
-  for (const LayerAttention& layer : attention_weights(model, source, target)) {
+  for (const AttentionWeights& layer : attention_weights(model, source, target)) {
     const auto queries =
         tokenizer.tokens(layer.kind == AttentionKind::source_to_source ? source : target);
     const auto keys =

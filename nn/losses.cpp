@@ -60,7 +60,16 @@ void expect_same_shape(const char* name, const Tensor& predictions, const Tensor
 
 }  // namespace
 
-Tensor Loss::mean() const { return sum.defined() ? sum / std::max<float>(count, 1) : scalar(0); }
+Tensor Loss::mean() const {
+  if (!sum.defined()) return scalar(0);
+  if (count > 0) return sum / static_cast<float>(count);
+  if (sum.item() != 0) {
+    fail("a Loss of {} has a count of {}: write Loss{{sum, count}}, with the number of its items",
+         sum.item(), count);
+  }
+  return sum;
+}
+
 float Loss::item() const { return mean().item(); }
 void Loss::backward() const { mean().backward(); }
 

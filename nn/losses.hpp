@@ -13,7 +13,7 @@ struct Loss {
   Tensor sum;  // a scalar
   std::int64_t count = 0;
 
-  Tensor mean() const;    // 0 if there are no items
+  Tensor mean() const;    // 0 if there are no items; a sum of no items must be 0
   float item() const;     // the mean's value
   void backward() const;  // from the mean
 };

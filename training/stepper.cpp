@@ -55,7 +55,7 @@ LossTotal Stepper::gather_gradients(int step) {
   for (int batch = first; batch < first + count; ++batch) {
     const Training training(seeds.bits() + process_rank());
     const Loss loss = task_.loss(batch);
-    if (loss.count == 0) continue;
+    if (loss.count <= 0 && loss.item() == 0) continue;  // item() refuses a sum without its count
     const float sum = loss.sum.item();
     if (!std::isfinite(sum)) {
       fail("train: the loss is {} at step {}; a lower rate may help",

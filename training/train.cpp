@@ -295,8 +295,10 @@ void check_options(const TrainingOptions& options) {
     if (options.resume) fail("train: resuming needs a folder");
   } else if (!options.resume && is_first_process() &&
              is_present(options.folder / checkpoint_file)) {
-    fail("{} already holds a run; continue it with --resume, or choose another folder",
-         options.folder.string());
+    fail(
+        "{} already holds a run; continue it with --resume (.resume in C++), or choose another "
+        "folder",
+        options.folder.string());
   }
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t shown_pairs = 8;
 
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
   if (!recipe.init.empty()) return read_translator_files(recipe.init).tokenizer;
-  std::vector<std::string> texts = texts_of(pairs);
+  std::vector<std::string> texts = both_sides_of(pairs);
   texts.insert(texts.end(), recipe.model.prefix.empty() ? 0 : pairs.size(), recipe.model.prefix);
   return Tokenizer::train(texts, recipe.tokenizer);
 }

@@ -38,10 +38,10 @@ Curve sharpness(const std::string& name, const Attention& attention) {
 float effect_of_padding(const Translator& translator, const TextPair& text) {
   const TokenPair pair = encode_pairs(translator.tokenizer(), {text})[0];
   const Ids padded =
-      pad_sequences({pair.source, std::vector<int>(pair.source.size() + 50, unknown_token)});
-  const Ids target = pad_sequences({pair.target});
+      pad_with_end({pair.source, std::vector<int>(pair.source.size() + 50, unknown_token)});
+  const Ids target = pad_with_end({pair.target});
   const Inference inference;
-  const Tensor alone = translator.model().logits(pad_sequences({pair.source}), target);
+  const Tensor alone = translator.model().logits(pad_with_end({pair.source}), target);
   return max(abs(translator.model().logits(narrow(padded, 0, 0, 1), target) - alone)).item();
 }
 

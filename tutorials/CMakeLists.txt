@@ -32,6 +32,7 @@ foreach(source IN LISTS programs)
     set_target_properties(play_${name} PROPERTIES
       OUTPUT_NAME ${name}
       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/playground)
+    target_include_directories(play_${name} PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(play_${name} PRIVATE heed_lesson)
   endif()
 endforeach()

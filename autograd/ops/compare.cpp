@@ -62,6 +62,9 @@ Tensor where(const Mask& condition, const Tensor& a, float b) {
 Tensor where(const Mask& condition, float a, const Tensor& b) {
   return where(condition, scalar(a), b);
 }
+Tensor where(const Mask& condition, float a, float b) {
+  return where(condition, scalar(a), scalar(b));
+}
 
 // A NaN on either side is chosen.
 Tensor maximum(const Tensor& a, const Tensor& b) {
@@ -73,5 +76,8 @@ Tensor minimum(const Tensor& a, const Tensor& b) {
   const auto first_wins = [](float u, float v) { return u <= v || std::isnan(u); };
   return where(compare(a, b, first_wins, "minimum"), a, b);
 }
+
+Tensor maximum(const Tensor& a, float b) { return maximum(a, scalar(b)); }
+Tensor minimum(const Tensor& a, float b) { return minimum(a, scalar(b)); }
 
 }  // namespace heed

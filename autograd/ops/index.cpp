@@ -27,6 +27,25 @@ Tensor select_entries(const char* name, const Tensor& x, int dim, const Ids& ind
   });
 }
 
+// The element of x that each index points to.
+std::vector<int> places_in(const char* name, const Tensor& x, int dim, const Ids& indices) {
+  const detail::Around a = detail::around(x.shape(), dim, name);
+  if (indices.rank() != x.rank() || indices.shape().with(dim, a.size) != x.shape()) {
+    detail::fail("{}: indices of shape {} do not fit {} along dimension {}", name, indices.shape(),
+                 x.shape(), dim);
+  }
+  detail::check_indices(indices, a.size, name);
+  std::vector<int> places;
+  places.reserve(indices.numel());
+  for (int o = 0, next = 0; o < a.outer; ++o) {
+    for (int j = 0; j < indices.size(dim); ++j) {
+      for (int i = 0; i < a.inner; ++i)
+        places.push_back((o * a.size + indices[next++]) * a.inner + i);
+    }
+  }
+  return places;
+}
+
 }  // namespace
 
 Tensor embedding(const Tensor& table, const Ids& ids) {
@@ -43,20 +62,7 @@ Tensor index_select(const Tensor& x, int dim, const Ids& indices) {
 }
 
 Tensor gather(const Tensor& x, int dim, const Ids& indices) {
-  const detail::Around a = detail::around(x.shape(), dim, "gather");
-  if (indices.rank() != x.rank() || indices.shape().with(dim, a.size) != x.shape()) {
-    detail::fail("gather: indices of shape {} do not fit {} along dimension {}", indices.shape(),
-                 x.shape(), dim);
-  }
-  detail::check_indices(indices, a.size, "gather");
-  std::vector<int> places;  // in x, of each element of y
-  places.reserve(indices.numel());
-  for (int o = 0, next = 0; o < a.outer; ++o) {
-    for (int j = 0; j < indices.size(dim); ++j) {
-      for (int i = 0; i < a.inner; ++i)
-        places.push_back((o * a.size + indices[next++]) * a.inner + i);
-    }
-  }
+  std::vector<int> places = places_in("gather", x, dim, indices);
   Tensor y = Tensor::uninitialized(indices.shape());
   std::transform(places.begin(), places.end(), y.mutable_data(),
                  [from = x.data()](int i) { return from[i]; });
@@ -64,6 +70,19 @@ Tensor gather(const Tensor& x, int dim, const Ids& indices) {
     float* gradient = dx[0].data();
     const float* from = dy.data();
     for (int place : places) gradient[place] += *from++;
+  });
+}
+
+Tensor scatter_add(const Tensor& x, int dim, const Ids& indices, const Tensor& values) {
+  if (values.shape() != indices.shape())
+    detail::fail("scatter_add: {} values for {} indices", values.shape(), indices.shape());
+  Tensor y = x.clone();
+  float* to = y.mutable_data();
+  const float* from = values.data();
+  for (int place : places_in("scatter_add", x, dim, indices)) to[place] += *from++;
+  return record("scatter_add", y, {x, values}, [dim, indices](const Tensor& dy, Gradients& dx) {
+    dx[0] += dy;
+    dx[1] += gather(dy, dim, indices);
   });
 }
 

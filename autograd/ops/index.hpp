@@ -15,4 +15,8 @@ Tensor index_select(const Tensor& x, int dim, const Ids& indices);
 // `indices` has x's shape except along `dim`.
 Tensor gather(const Tensor& x, int dim, const Ids& indices);
 
+// The reverse: along dimension 1, y = x, and then y[i, indices[i, j]] += values[i, j].
+// `values` has the shape of `indices`.
+Tensor scatter_add(const Tensor& x, int dim, const Ids& indices, const Tensor& values);
+
 }  // namespace heed

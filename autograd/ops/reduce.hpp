@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+
 #include "autograd/array.hpp"
 #include "autograd/tensor.hpp"
 
@@ -19,6 +21,12 @@ Tensor max(const Tensor& x, int dim, bool keep_dim = false);
 Tensor min(const Tensor& x, int dim, bool keep_dim = false);
 Tensor logsumexp(const Tensor& x, int dim, bool keep_dim = false);  // log Σ exp(x), safely
 Ids argmax(const Tensor& x, int dim = -1);
+
+// max(x, 0.5F) would take the number for a dimension: maximum() and minimum() compare.
+template <std::floating_point Number>
+Tensor max(const Tensor& x, Number) = delete;
+template <std::floating_point Number>
+Tensor min(const Tensor& x, Number) = delete;
 
 struct TopK {
   Tensor values;  // [..., k], largest first

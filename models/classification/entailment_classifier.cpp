@@ -105,7 +105,7 @@ Loss EntailmentClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int EntailmentClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(judge(batch).logits), Ids(each(batch, &Encoded::label)));
+  return count_true(argmax(judge(batch).logits) == Ids(each(batch, &Encoded::label)));
 }
 
 EntailmentClassifier EntailmentClassifier::load(const std::filesystem::path& folder) {

@@ -99,7 +99,7 @@ Loss HierarchicalClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int HierarchicalClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::label)));
+  return count_true(argmax(read(batch).context) == Ids(each(batch, &Encoded::label)));
 }
 
 HierarchicalClassifier HierarchicalClassifier::load(const std::filesystem::path& folder) {

@@ -52,7 +52,7 @@ Loss KeywordClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int KeywordClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).logits), Ids(each(batch, &Encoded::label)));
+  return count_true(argmax(read(batch).logits) == Ids(each(batch, &Encoded::label)));
 }
 
 Prediction KeywordClassifier::predict(const std::string& text) const {

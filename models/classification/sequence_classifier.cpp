@@ -86,7 +86,7 @@ Loss SequenceClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int SequenceClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::label)));
+  return count_true(argmax(read(batch).context) == Ids(each(batch, &Encoded::label)));
 }
 
 SequenceClassifier SequenceClassifier::load(const std::filesystem::path& folder) {

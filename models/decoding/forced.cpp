@@ -22,8 +22,11 @@ bool reads_source(const AttentionRecorder::Call& call, const DecoderState& state
 void copy_attention_row(const AttentionRecorder::Call& call, int position, Tensor& table) {
   const int heads = call.weights.size(1), keys = call.weights.size(3);
   if (call.weights.size(0) != 1 || heads != table.size(0) || keys > table.size(2)) {
-    detail::fail("attention_weights: \"{}\" gave weights {}, which do not fit in {}", call.layer,
-                 call.weights.shape(), table.shape());
+    detail::fail(
+        "attention_weights: \"{}\" gave weights {}, which do not fit in {}; to count as reading "
+        "the "
+        "source, it must be given the keys of one of DecoderState::memories",
+        call.layer, call.weights.shape(), table.shape());
   }
   const Tensor row = select(call.weights, 2, -1);  // [1, heads, T]
   float* out = table.mutable_data();
@@ -63,13 +66,14 @@ std::vector<double> score_targets(const Seq2Seq& model, const Ids& source, const
   return scores;
 }
 
-std::vector<LayerAttention> attention_weights(const Seq2Seq& model, const std::vector<int>& source,
-                                              const std::vector<int>& target) {
+std::vector<AttentionWeights> attention_weights(const Seq2Seq& model,
+                                                const std::vector<int>& source,
+                                                const std::vector<int>& target) {
   const Inference inference;
   AttentionRecorder recorder(model);
   DecoderState state = model.start(unsqueeze(Ids(source), 0));
 
-  std::vector<LayerAttention> layers;
+  std::vector<AttentionWeights> layers;
   layers.reserve(recorder.calls.size());
   for (const AttentionRecorder::Call& call : recorder.calls) {
     layers.push_back({call.layer, AttentionKind::source_to_source, squeeze(call.weights, 0)});

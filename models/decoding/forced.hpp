@@ -14,7 +14,7 @@ std::vector<double> score_targets(const Seq2Seq& model, const Ids& source, const
 // Who looks at whom.
 enum class AttentionKind { source_to_source, target_to_target, target_to_source };
 
-struct LayerAttention {
+struct AttentionWeights {
   std::string layer = {};  // its name within the model
   AttentionKind kind = AttentionKind::target_to_source;
   // [heads, queries, keys]. Target query t is the step that writes target[t], and target key t is
@@ -24,7 +24,8 @@ struct LayerAttention {
 
 // The weights of every Attention in `model`, in the order of their first use, as it writes one
 // `target` for one `source`. Both end with end_token and have no padding.
-std::vector<LayerAttention> attention_weights(const Seq2Seq& model, const std::vector<int>& source,
-                                              const std::vector<int>& target);
+std::vector<AttentionWeights> attention_weights(const Seq2Seq& model,
+                                                const std::vector<int>& source,
+                                                const std::vector<int>& target);
 
 }  // namespace heed

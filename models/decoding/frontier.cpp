@@ -26,6 +26,16 @@ Rows take_rows(const Rows& x, const Ids& rows) {
   return x.defined() ? index_select(x, 0, rows) : x;
 }
 
+template <class Rows>
+void check_rows(const std::vector<Rows>& carried, const char* field, int count) {
+  for (std::size_t i = 0; i < carried.size(); ++i) {
+    const Rows& x = carried[i];
+    if (!x.defined() || (x.rank() > 0 && x.size(0) == count)) continue;
+    fail("search: DecoderState::{}[{}] is {}, but needs a row for each of {} hypotheses", field, i,
+         x.shape(), count);
+  }
+}
+
 }  // namespace
 
 void check_limits(const SearchLimits& limits) {
@@ -155,9 +165,12 @@ void Frontier::arrange_state(const std::vector<int>& parent_rows) {
     first += count;
   }
 
+  check_rows(state_.tensors, "tensors", sources_ * width_);
+  check_rows(state_.ids, "ids", sources_ * width_);
   if (!takes_all_in_order(order, sources_ * width_)) {
     const Ids rows(std::move(order));
-    for (Tensor& x : state_.rows) x = take_rows(x, rows);
+    for (Tensor& x : state_.tensors) x = take_rows(x, rows);
+    for (Ids& x : state_.ids) x = take_rows(x, rows);
   }
   if (!takes_all_in_order(kept, sources_)) {
     const Ids rows(kept);

@@ -7,8 +7,7 @@
 namespace heed {
 namespace {
 
-template <class Rows>
-Rows last_columns(const Rows& rows, int count) {
+Ids last_columns(const Ids& rows, int count) {
   return rows.size(1) > count ? narrow(rows, 1, -count, count) : rows;
 }
 
@@ -52,15 +51,13 @@ DecoderState LanguageModel::start(const Ids& source) const {
     detail::fail("a language model's prompts must have one length, of one token or more");
   }
   const Ids prompts = narrow(source, 1, 0, source.size(1) - 1);  // without end_token
-  return {.rows = {to_tensor(last_columns(prompts, context()))}};
+  return {.ids = {last_columns(prompts, context())}};
 }
 
 Tensor LanguageModel::step(const Ids& previous, DecoderState& state) const {
-  Tensor& view = state.rows[0];
-  if (state.position > 0)
-    view = last_columns(concat({view, unsqueeze(to_tensor(previous), 1)}, 1), context());
-  const Ids tokens(view.shape(), {view.values().begin(), view.values().end()});
-  return output()(select(features(tokens), 1, -1));
+  Ids& view = state.ids[0];
+  if (state.position > 0) view = last_columns(concat({view, unsqueeze(previous, 1)}, 1), context());
+  return output()(select(features(view), 1, -1));
 }
 
 std::string LanguageModel::generate(const std::string& prompt,
@@ -71,7 +68,7 @@ std::string LanguageModel::generate(const std::string& prompt,
   }
   const int steps = options.tokens + 1;
   const auto samples =
-      sampling_search(*this, pad_sequences({tokenizer_.encode(prompt)}),
+      sampling_search(*this, pad_with_end({tokenizer_.encode(prompt)}),
                       {1, options.temperature, options.top_k, options.top_p, options.seed},
                       {.min_length = steps, .max_length = steps, .no_repeat = options.no_repeat});
 

@@ -53,7 +53,7 @@ Loss MemoryNetwork::loss(const std::vector<Encoded>& batch, bool linear) const {
 }
 
 int MemoryNetwork::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(read(batch).context), Ids(each(batch, &Encoded::answer)));
+  return count_true(argmax(read(batch).context) == Ids(each(batch, &Encoded::answer)));
 }
 
 Prediction MemoryNetwork::predict(const std::vector<std::string>& sentences,

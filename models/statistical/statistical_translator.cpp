@@ -8,7 +8,7 @@ namespace {
 constexpr int choices_per_word = 6;
 
 Tokenizer all_words_of(const std::vector<TextPair>& pairs) {
-  return Tokenizer::train(texts_of(pairs), {.kind = TokenKind::word, .vocab_size = 1'000'000});
+  return Tokenizer::train(both_sides_of(pairs), {.kind = TokenKind::word, .vocab_size = 1'000'000});
 }
 
 WordAligner trained_aligner(std::vector<TokenPair> pairs, bool reverse,

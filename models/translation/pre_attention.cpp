@@ -18,7 +18,7 @@ PreAttention::PreAttention(const TranslatorConfig& c, std::unique_ptr<Attention>
 DecoderState PreAttention::start(const Ids& source) const {
   Tensor encoded = encode(source).outputs;  // [B, S, H]
   return {.memories = {attention_->prepare(key_(encoded), encoded, source != pad_token)},
-          .rows = std::vector<Tensor>(4)};
+          .tensors = std::vector<Tensor>(4)};
 }
 
 Tensor PreAttention::decode(const Ids& tokens, DecoderState& state) const {

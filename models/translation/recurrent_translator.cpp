@@ -27,7 +27,7 @@ Tensor continue_recurrence(const Recurrent& layer, const Tensor& x, DecoderState
   const auto swapped = [](const Tensor& part) {
     return part.defined() ? transpose(part, 0, 1) : part;
   };
-  Tensor &hidden = state.rows.at(first), &cell = state.rows.at(first + 1);
+  Tensor &hidden = state.tensors.at(first), &cell = state.tensors.at(first + 1);
   const RecurrentOutput result = layer(x, {}, {swapped(hidden), swapped(cell)});
   hidden = swapped(result.state.hidden);
   cell = swapped(result.state.cell);

@@ -15,12 +15,12 @@ DecoderState PlainRnn::start(const Ids& source) const {
   Tensor context = encode(source).last();  // [B, H]
   Tensor hidden =
       reshape(tanh(bridge_(context)), {source.size(0), -1, context.size(1)});  // [B, layers, H]
-  return {.rows = {context, hidden, Tensor()}};
+  return {.tensors = {context, hidden, Tensor()}};
 }
 
 Tensor PlainRnn::decode(const Ids& tokens, DecoderState& state) const {
   Tensor embedded = drop(embed_target(tokens));  // [R, T, E]
-  Tensor context = unsqueeze(state.rows[0], 1);
+  Tensor context = unsqueeze(state.tensors[0], 1);
   context = expand(context, context.shape().with(1, tokens.size(1)));  // [R, T, H]
   Tensor hidden =
       continue_recurrence(decoder_, concat({context, embedded}, 2), state, 1);  // [R, T, H]

@@ -27,7 +27,7 @@ DecoderState AttentionRnn::start(const Ids& source) const {
   const RecurrentOutput encoded = encode(source);
   DecoderState state{.memories = {attention_->prepare(encoded.outputs, visible)}};
   for (const Tensor& hidden : chunk(tanh(bridge_(encoded.last())), std::ssize(decoder_), 1)) {
-    state.rows.insert(state.rows.end(), {hidden, Tensor()});
+    state.tensors.insert(state.tensors.end(), {hidden, Tensor()});
   }
   return state;
 }
@@ -40,15 +40,15 @@ Tensor AttentionRnn::merge(const Tensor& context, const Tensor& token) const {
 }
 
 Tensor AttentionRnn::decode(const Ids& tokens, DecoderState& state) const {
-  std::vector<Tensor>& rows = state.rows;
-  const Tensor& top = rows[rows.size() - 2];     // [R, H], the last layer's hidden state
-  Tensor embedded = drop(embed_target(tokens));  // [R, T, E]
+  std::vector<Tensor>& states = state.tensors;
+  const Tensor& top = states[states.size() - 2];  // [R, H], the last layer's hidden state
+  Tensor embedded = drop(embed_target(tokens));   // [R, T, E]
   std::vector<Tensor> hiddens, contexts;
   for (const Tensor& token : unbind(embedded, 1)) {
     Tensor context = (*attention_)(top, state.memories[0]).context;  // [R, H]
     Tensor x = merge(context, token);
     for (std::size_t layer = 0; layer < decoder_.size(); ++layer) {
-      Tensor &hidden = rows[2 * layer], &cell = rows[2 * layer + 1];
+      Tensor &hidden = states[2 * layer], &cell = states[2 * layer + 1];
       const RecurrentState next = decoder_[layer](layer == 0 ? x : drop(x), {hidden, cell});
       x = hidden = next.hidden;
       cell = next.cell;

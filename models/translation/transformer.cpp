@@ -36,7 +36,7 @@ DecoderState Transformer::start(const Ids& source) const {
   for (const TransformerEncoderLayer& layer : encoder_) x = layer(x, visible);
   if (encoder_norm_) x = (*encoder_norm_)(x);
 
-  DecoderState state{.rows = std::vector<Tensor>(2 * decoder_.size())};
+  DecoderState state{.tensors = std::vector<Tensor>(2 * decoder_.size())};
   for (const TransformerDecoderLayer& layer : decoder_)
     state.memories.push_back(layer.prepare(x, visible));
   return state;
@@ -45,10 +45,10 @@ DecoderState Transformer::start(const Ids& source) const {
 Tensor Transformer::decode(const Ids& tokens, DecoderState& state) const {
   Tensor x = with_positions(embed_target(tokens), state.position);  // [R, T, E]
   for (std::size_t i = 0; i < decoder_.size(); ++i) {
-    KeyValueCache cache{state.rows[2 * i], state.rows[2 * i + 1]};
+    KeyValueCache cache{state.tensors[2 * i], state.tensors[2 * i + 1]};
     x = decoder_[i](x, state.memories[i], cache);
-    state.rows[2 * i] = cache.keys;
-    state.rows[2 * i + 1] = cache.values;
+    state.tensors[2 * i] = cache.keys;
+    state.tensors[2 * i + 1] = cache.values;
   }
   return decoder_norm_ ? (*decoder_norm_)(x) : x;
 }

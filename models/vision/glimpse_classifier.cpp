@@ -86,7 +86,7 @@ Loss GlimpseClassifier::loss(const std::vector<Encoded>& batch) const {
 }
 
 int GlimpseClassifier::count_right(const std::vector<Encoded>& batch) const {
-  return detail::count_equal(argmax(look(batch).logits), Ids(each(batch, &Encoded::label)));
+  return count_true(argmax(look(batch).logits) == Ids(each(batch, &Encoded::label)));
 }
 
 GlimpseClassifier::Encoded GlimpseClassifier::encode(const LabelledImage& example) const {

@@ -240,3 +240,13 @@ TEST_CASE("gradients of random graphs that reuse their values") {
     CHECK(check_gradients(graph, {a, b}));
   }
 }
+
+TEST_CASE("gradients of scatter_add, checked under dropout") {
+  for_seeds([](Random& random) {
+    const Tensor x = trainable(randn({2, 3}, random)), values = trainable(randn({2, 5}, random));
+    Ids indices = Ids::full({2, 5}, 0);
+    for (int i = 0; i < indices.numel(); ++i) indices[i] = random.below(3);
+    const Training training(1);
+    CHECK_GRADIENTS(dropout(scatter_add(x, 1, indices, values), 0.3F), x, values);
+  });
+}

@@ -307,7 +307,7 @@ TEST_CASE("errors name the operation and the shapes") {
   CHECK_THROWS_WITH(split(a, {4, -1}, 1), mentions("split"));
   CHECK_THROWS_WITH(chunk(a, 2, 1), mentions("chunk"));
   CHECK_THROWS_WITH(chunk(a, 0, 1), mentions("chunk"));
-  CHECK_THROWS_WITH(concat({}, 0), mentions("concat"));
+  CHECK_THROWS_WITH(concat(std::vector<Tensor>(), 0), mentions("concat"));
   CHECK_THROWS_WITH(top_k(a, 4), mentions("top_k"));
   CHECK_THROWS_WITH(linear(a, a, zeros({3})), mentions("linear"));
   CHECK_THROWS_WITH(matmul(scalar(1), a), mentions("matmul"));
@@ -329,4 +329,33 @@ TEST_CASE("an id outside its range is an error with the id and the size") {
     CHECK_THROWS_WITH(gather(table, 0, Ids({1, 2}, {0, id})), mentions(text) && mentions("17"));
     CHECK_THROWS_WITH(one_hot(ids, 17), mentions(text) && mentions("17"));
   }
+}
+
+TEST_CASE("ids are joined, compared and chosen as tensors are") {
+  const Ids a({2, 2}, {1, 2, 3, 4}), b({2, 2}, {1, 0, 0, 4});
+  for (int dim : {0, 1, -1}) {
+    CHECK(agree(to_tensor(concat({a, b}, dim)), concat({to_tensor(a), to_tensor(b)}, dim)));
+    CHECK(
+        agree(to_tensor(stack_along({a, b}, dim)), stack_along({to_tensor(a), to_tensor(b)}, dim)));
+  }
+  CHECK(count_true(a == b) == 2);
+  CHECK(count_true(a != Ids({3, 9})) == 3);
+  CHECK(where(Mask({1, 0}), a, b).values() == std::vector<int>{1, 0, 3, 4});
+  CHECK(squeeze(narrow(a, 0, 1, 1), 0).shape() == Shape{2});
+  CHECK(a.at({-1, 0}) == 3);
+  CHECK_THROWS_WITH(a[4], mentions("element 4") && mentions("[2, 2]"));
+  CHECK_THROWS_WITH(concat({a, Ids({1, 3}, {1, 2, 3})}, 0), mentions("[2, 2] and [1, 3]"));
+}
+
+TEST_CASE("scatter_add adds up repeated indices, and maximum takes a number") {
+  const Tensor values({2, 3}, {1, 2, 4, 8, 16, 32});
+  CHECK(agree(scatter_add(ones({2, 2}), 1, Ids({2, 3}, {1, 1, 0, 0, 0, 0}), values),
+              Tensor({2, 2}, {5, 4, 57, 1})));
+  CHECK(agree(minimum(maximum(values, 3), 9), Tensor({2, 3}, {3, 3, 4, 8, 9, 9})));
+  CHECK(agree(where(Mask({1, 0}), 2, -3), vector_of({2, -3})));
+  const auto reduces_by = [](auto dim) {
+    return requires(Tensor x) { max(x, dim); };
+  };
+  CHECK(reduces_by(0));
+  CHECK_FALSE(reduces_by(0.F));
 }

@@ -12,7 +12,7 @@ TEST_CASE("a row is its tokens, the end token and padding") {
   CHECK(batch.source.shape() == Shape{2, 3});
   CHECK(batch.source.values() == std::vector{5, 6, end_token, 7, end_token, pad_token});
   CHECK(batch.target.values() == std::vector{end_token, pad_token, pad_token, 8, 9, end_token});
-  CHECK(pad_sequences({}).size(0) == 0);
+  CHECK(pad_with_end({}).size(0) == 0);
   CHECK_THROWS_WITH(make_batch({}, {0}), mentions("index 0"));
 }
 

@@ -160,3 +160,12 @@ TEST_CASE("CSV: any cells come back, quoted where they must be or everywhere") {
     CHECK(detail::split_csv(lines, delimiter).rows == rows);
   }
 }
+
+TEST_CASE("blank lines at the end of one aligned file are no difference in length") {
+  const TemporaryFolder folder;
+  const auto two = folder.write("two", "a\nb\n"), padded = folder.write("padded", "c\nd\n\n \n");
+  CHECK(read_corpus({two, padded}).pairs == std::vector<TextPair>{{"a", "c"}, {"b", "d"}});
+  CHECK(read_corpus({padded, two}).pairs == std::vector<TextPair>{{"c", "a"}, {"d", "b"}});
+  CHECK_THROWS_WITH(read_corpus({two, folder.write("shifted", "c\n\nd\n\n")}),
+                    mentions("has 2 lines") && mentions("has 4"));
+}

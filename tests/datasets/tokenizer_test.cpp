@@ -192,3 +192,13 @@ TEST_CASE("rare tokens, case and line breaks follow the options, also after savi
   }
   CHECK_THROWS_WITH(Tokenizer::train({"a"}, {.lowercase = true}), mentions("subwords"));
 }
+
+TEST_CASE("spaced tokens are what stands between spaces, also after saving") {
+  const std::string text = "z.B. 's -LRB- ... Haus . B-PER";
+  const TemporaryFolder folder;
+  Tokenizer::train({text}, {.kind = TokenKind::spaced}).save(folder / "tokenizer.json");
+  const Tokenizer tokenizer = Tokenizer::load(folder / "tokenizer.json");
+  CHECK(tokenizer.encode(text).size() == 7);
+  CHECK(tokenizer.decode(tokenizer.encode(text)) == text);
+  CHECK(tokenizer.encode("Haus.") == std::vector<int>{unknown_token});
+}

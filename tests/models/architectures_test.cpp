@@ -167,7 +167,7 @@ TEST_CASE("hypotheses that share a source step as if each had its own") {
   for_each_model([](const Seq2Seq& model) {
     const Ids rows({4}, {0, 0, 1, 1});
     DecoderState shared = model.start(source());
-    for (Tensor& part : shared.rows) {
+    for (Tensor& part : shared.tensors) {
       if (part.defined()) part = index_select(part, 0, rows);
     }
     DecoderState copied = model.start(index_select(source(), 0, rows));

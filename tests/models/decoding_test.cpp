@@ -35,7 +35,7 @@ struct UsersModel : Seq2Seq {
   }
   Tensor step(const Ids& previous, DecoderState& state) const override {
     const Tensor x = embed(previous) + std::sin(static_cast<float>(state.position));
-    Tensor& past = state.rows[0];
+    Tensor& past = state.tensors[0];
     past = past.defined() ? concat({past, unsqueeze(x, 1)}, 1) : unsqueeze(x, 1);
     const Tensor query = dropout(tanh(back(x, back.prepare(past)).context), 0.5F);
     return output(query + across(query, state.memories[0]).context);
@@ -70,8 +70,8 @@ const std::vector<Tokens> sources = {
 std::vector<double> uncached_scores(const Seq2Seq& model, const Tokens& source,
                                     const std::vector<Tokens>& targets) {
   const Inference inference;
-  const Ids target = pad_sequences(targets);
-  const Ids repeated = pad_sequences(std::vector<Tokens>(targets.size(), source));
+  const Ids target = pad_with_end(targets);
+  const Ids repeated = pad_with_end(std::vector<Tokens>(targets.size(), source));
   const Tensor log_p = log_softmax(model.logits(repeated, target));
   std::vector<double> scores(targets.size());
   for (int b = 0; b < target.size(0); ++b) {
@@ -106,7 +106,7 @@ TEST_CASE("an exhaustive beam equals brute force") {
     }
   }
   const int count = static_cast<int>(all.size());
-  const auto found = beam_search(*model, pad_sequences({sources[0], sources[1]}),
+  const auto found = beam_search(*model, pad_with_end({sources[0], sources[1]}),
                                  {count, count, penalty}, {.min_length = 1, .max_length = 4});
   for (int b = 0; b < 2; ++b) {
     std::vector<double> scores = uncached_scores(*model, sources[b], all);
@@ -124,7 +124,7 @@ TEST_CASE("beam 1, temperature 0, top-k 1 and a tiny top-p equal greedy") {
   const int seed = GENERATE(2, 3);
   CAPTURE(kind, seed);
   const auto model = random_model(kind, seed);
-  const Ids source = pad_sequences(sources);
+  const Ids source = pad_with_end(sources);
   const auto greedy = greedy_search(*model, source);
 
   for (const auto& results : {beam_search(*model, source, {.beam = 1}),
@@ -157,14 +157,14 @@ TEST_CASE("results carry the model's own score, and do not depend on the batch")
     }
     return results;
   };
-  const auto together = search(pad_sequences(sources), {});
+  const auto together = search(pad_with_end(sources), {});
   for (int b = 0; b < static_cast<int>(sources.size()); ++b) {
     const std::vector<Tokens> targets = tokens_of(together[b]);
-    CHECK(tokens_of(search(pad_sequences({sources[b]}), {b + 1})[0]) == targets);
+    CHECK(tokens_of(search(pad_with_end({sources[b]}), {b + 1})[0]) == targets);
 
     const auto expected = uncached_scores(*model, sources[b], targets);
-    const Ids repeated = pad_sequences(std::vector<Tokens>(targets.size(), sources[b]));
-    const auto forced = score_targets(*model, repeated, pad_sequences(targets));
+    const Ids repeated = pad_with_end(std::vector<Tokens>(targets.size(), sources[b]));
+    const auto forced = score_targets(*model, repeated, pad_with_end(targets));
     for (std::size_t i = 0; i < targets.size(); ++i) {
       CHECK(together[b][i].log_probability == Approx(expected[i]).margin(1e-3));
       CHECK(forced[i] == Approx(expected[i]).margin(1e-3));
@@ -182,7 +182,7 @@ TEST_CASE("attention weights come for every layer and head") {
       attention_weights(*random_model(kind, 6), {4, 5, 6, 4, end_token}, {6, 5, end_token});
 
   std::vector<int> counts(3);  // by AttentionKind
-  for (const LayerAttention& layer : layers) {
+  for (const AttentionWeights& layer : layers) {
     ++counts[static_cast<int>(layer.kind)];
     const bool looks_back = layer.kind == AttentionKind::target_to_target;
     const int heads = kind == static_cast<int>(Architecture::transformer) ? 2 : 1;

@@ -85,7 +85,7 @@ std::vector<SavedKind> saved_kinds() {
   const Tokenizer words = saved_tokenizer();
   return {saved_translator(Architecture::rnn, TokenKind::character, CellType::gru),
           saved_translator(Architecture::rnn_attention, TokenKind::word, CellType::lstm),
-          saved_translator(Architecture::pre_attention, TokenKind::word, CellType::gru),
+          saved_translator(Architecture::pre_attention, TokenKind::spaced, CellType::gru),
           saved_translator(Architecture::transformer, TokenKind::bpe, CellType::gru),
           saved_kind("t5", [] { return Translator::load(HEED_FIXTURES "/t5-gated"); }),
           saved_kind(

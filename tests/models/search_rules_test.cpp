@@ -36,7 +36,7 @@ struct Scripted : Seq2Seq {
   mutable std::vector<int> sources_seen;  // at each step
 };
 
-const Ids one_source = pad_sequences({{4}});
+const Ids one_source = pad_with_end({{4}});
 
 std::vector<Hypothesis> by_every_search(const Seq2Seq& model, const SearchLimits& limits) {
   return {greedy_search(model, one_source, limits)[0],
@@ -69,7 +69,7 @@ TEST_CASE("lengths count steps, and a finished source leaves the batch") {
   }
 
   endless.sources_seen.clear();
-  const auto results = beam_search(endless, pad_sequences({{4}, {4, 4}}), {.beam = 2});
+  const auto results = beam_search(endless, pad_with_end({{4}, {4, 4}}), {.beam = 2});
   CHECK(results[0][0].tokens.size() == 13);
   CHECK(results[1][0].tokens.size() == 15);
   std::vector<int> expected(14, 2);
@@ -88,7 +88,7 @@ TEST_CASE("samples follow the distribution that the options describe") {
   const auto check = [&](SamplingOptions options, const std::vector<double>& odds) {
     options.samples = 1000;
     std::vector<double> shares(4);
-    for (const auto& samples : sampling_search(model, pad_sequences({{4}, {4}, {4}}), options)) {
+    for (const auto& samples : sampling_search(model, pad_with_end({{4}, {4}, {4}}), options)) {
       for (const Hypothesis& sample : samples) shares.at(sample.tokens.at(0) - 4) += 1.0 / 3000;
     }
     const double total = odds[0] + odds[1] + odds[2] + odds[3];
@@ -182,7 +182,7 @@ TEST_CASE("searches refuse broken models and bad options") {
                     mentions("temperature"));
   CHECK_THROWS_WITH(sampling_search(model, one_source, {.top_p = 0}), mentions("top_p"));
   CHECK_THROWS_WITH(greedy_search(model, Ids({4, 3})), mentions("[2]"));
-  CHECK_THROWS_WITH(score_targets(model, one_source, pad_sequences({{9}})), mentions("id 9"));
+  CHECK_THROWS_WITH(score_targets(model, one_source, pad_with_end({{9}})), mentions("id 9"));
   CHECK(beam_search(model, Ids::full({0, 1}, 0)).empty());
 }
 
@@ -205,10 +205,30 @@ TEST_CASE("no run of tokens comes twice when repeats are forbidden") {
 }
 
 TEST_CASE("word dropout hides only text, and only in training") {
-  const Ids tokens = pad_sequences({Tokens(1000, 7), {}});
+  const Ids tokens = pad_with_end({Tokens(1000, 7), {}});
   CHECK(drop_words(tokens, 0.5F).values() == tokens.values());
   const Training training(1);
   const Tokens dropped = drop_words(tokens, 0.25F).values();
   CHECK(std::ranges::count(dropped, unknown_token) == Approx(250).margin(50));
   CHECK(std::equal(dropped.begin() + 1000, dropped.end(), tokens.values().begin() + 1000));
+}
+
+TEST_CASE("a search keeps a decoder's ids with their hypotheses, and checks its rows") {
+  // It copies its source.
+  struct Copier : Seq2Seq {
+    DecoderState start(const Ids& source) const override {
+      return {.tensors = {extra}, .ids = {source}};
+    }
+    Tensor step(const Ids& /*previous*/, DecoderState& state) const override {
+      const Ids& source = state.ids[0];
+      return 9 * one_hot(select(source, 1, std::min(state.position, source.size(1) - 1)), 8);
+    }
+    Tensor extra;
+  } model;
+  const std::vector<Tokens> sources = {{4}, {7, 5, 6}, {6, 6}};
+  const auto results = beam_search(model, pad_with_end(sources), {.beam = 3});
+  for (std::size_t i = 0; i < sources.size(); ++i) CHECK(results[i][0].tokens == sources[i]);
+
+  model.extra = zeros({1, 3, 5});
+  CHECK_THROWS_WITH(beam_search(model, pad_with_end(sources)), mentions("tensors[0] is [1, 3, 5]"));
 }

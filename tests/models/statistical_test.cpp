@@ -11,7 +11,7 @@ TEST_CASE("IBM Models 1 and 2 learn NLTK's probabilities") {
   const auto nltk = nlohmann::json::parse(contents_of(HEED_FIXTURES "/alignment.json"));
   std::vector<TextPair> pairs;
   for (const auto& pair : nltk["pairs"]) pairs.push_back({pair[0], pair[1]});
-  const Tokenizer words = Tokenizer::train(texts_of(pairs), {.kind = TokenKind::word});
+  const Tokenizer words = Tokenizer::train(both_sides_of(pairs), {.kind = TokenKind::word});
   const auto id = [&](const nlohmann::json& word) {
     return word.is_null() ? null_word : words.encode(word.get<std::string>())[0];
   };

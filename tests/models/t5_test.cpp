@@ -44,7 +44,7 @@ TEST_CASE("T5 has the ids, logits, gradients and greedy output of transformers")
           Approx(expected["gradient_norms"].at(part).get<double>()).epsilon(1e-3));
   }
 
-  const auto results = greedy_search(t5.model(), pad_sequences(ids, t5_tokens.end),
+  const auto results = greedy_search(t5.model(), pad_with_end(ids, t5_tokens.end),
                                      {.min_length = 13, .max_length = 13});
   for (std::size_t i = 0; i < ids.size(); ++i)
     CHECK(results[i].tokens == expected["greedy"][i].get<std::vector<int>>());

@@ -165,15 +165,15 @@ TEMPLATE_TEST_CASE("a language model is causal, and continues a text through the
       model, {.step = 3e-3F, .tolerance = 1e-2F}));
 
   // Step by step, each token has the probability that it has in running text, of the last four.
-  const Tensor logits = model.logits(pad_sequences({{4, 5}}), Ids({1, 4}, {6, 7, 8, 9}));
+  const Tensor logits = model.logits(pad_with_end({{4, 5}}), Ids({1, 4}, {6, 7, 8, 9}));
   const Tensor last = loss({{5, 6, 7, 8, 9}}) - loss({{5, 6, 7, 8}});
   CHECK(agree(cross_entropy(logits, Ids({1, 4}, {6, 7, 8, 9})).sum,
               loss({{4, 5, 6, 7, 8}}) - loss({{4, 5}}) + last));
 
-  const auto best = beam_search(model, pad_sequences({{4}, {5}}), {.beam = 2},
-                                {.min_length = 7, .max_length = 7});
+  const auto best =
+      beam_search(model, pad_with_end({{4}, {5}}), {.beam = 2}, {.min_length = 7, .max_length = 7});
   CHECK(best[1][0].tokens.size() == 6);
-  CHECK_THROWS_WITH(beam_search(model, pad_sequences({{4}, {5, 6}})), mentions("one length"));
+  CHECK_THROWS_WITH(beam_search(model, pad_with_end({{4}, {5, 6}})), mentions("one length"));
 
   const TemporaryFolder folder;
   model.save(folder / "model");

@@ -10,8 +10,8 @@ TEST_CASE("an epoch of a seq2seq task adds up to the loss of all its pairs") {
   pairs.reserve(20);
   for (int i = 0; i < 20; ++i)
     pairs.push_back({std::vector<int>(1 + i % 3, 4 + i % 5), std::vector<int>(1 + i % 4, 8)});
-  const Ids sources = pad_sequences(each(pairs, &TokenPair::source));
-  const Ids targets = pad_sequences(each(pairs, &TokenPair::target));
+  const Ids sources = pad_with_end(each(pairs, &TokenPair::source));
+  const Ids targets = pad_with_end(each(pairs, &TokenPair::target));
 
   const TrainingTask task =
       seq2seq_task(*model, pairs, pairs, {.batch_tokens = 16, .loss = {.smoothing = 0.5F}});

@@ -249,3 +249,11 @@ TEST_CASE("a budget in minutes gives a run that its number of steps repeats") {
   CHECK(resumed.run(budget).steps == steps);
   CHECK(resumed.calls == 0);
 }
+
+TEST_CASE("a loss without its count is an error, not a run that learns nothing") {
+  const Linear model(1, 1);
+  Adam adam(model.parameters());
+  const auto loss = [&](int) { return Loss{sum(square(model(ones({1}))))}; };
+  CHECK_THROWS_WITH(train(model, adam, {1, loss}), mentions("Loss{sum, count}"));
+  CHECK_THROWS_WITH(loss(0).backward(), mentions("Loss{sum, count}"));
+}
