@@ -122,7 +122,7 @@ Metadata identity_of(const Translator& translator, const TranslatorRecipe& recip
   }
   std::string frozen = "none";
   for (const auto& [name, weight] : translator.model().named_parameters()) {
-    if (!weight.requires_grad()) frozen = checksum_of(frozen + name);
+    if (!weight.requires_grad()) frozen = checksum_of(frozen.append(name));
   }
   std::string config, word;  // on one line
   for (std::istringstream json(config_to_json(translator.config())); json >> word;) config += word;

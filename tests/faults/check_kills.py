@@ -20,13 +20,15 @@ SETTINGS = (
     "--model transformer --tokens word --embedding-size 64 --encoder-layers 1 --decoder-layers 1 "
     "--batch-tokens 256 --hold-out 4 --dropout 0.1 --steps 30 --validate-every 2 --keep best "
     "--average 3 --threads 2 --resume"
-).split()
+)
 
 
 def start(work: Path, name: str) -> subprocess.Popen[bytes]:
     files = ["--train", str(work / "pairs.tsv"), "--out", str(work / name)]
     return subprocess.Popen(
-        [HEED, "train", *files, *SETTINGS], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        [HEED, "train", *files, *SETTINGS.split()],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
 
 
