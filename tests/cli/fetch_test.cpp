@@ -12,10 +12,11 @@ TEST_CASE("a download is unpacked and checked, and a bad one leaves no file") {
   const std::string sources = folder.write(
       "list",
       fmt::format("trec\tone\t{0}\thttps://one\ntrec\tdeep/two\t{0}\thttps://two.gz\n", checksum));
+  const std::string script = HEED_SOURCE "/tools/fetch";
   const auto fetch = [&](const char* name) {
     return RunningProgram(
                {"HEED_SOURCES=" + sources, "HEED_MIRROR=file://" + (folder / ".").string(),
-                "HEED_DOWNLOADS=" + (folder / "got").string(), HEED_SOURCE "/tools/fetch", name},
+                "HEED_DOWNLOADS=" + (folder / "got").string(), script, name},
                "", "/usr/bin/env")
         .finish();
   };
