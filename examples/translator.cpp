@@ -45,7 +45,7 @@ int main() {
 
   Adam adam(model.parameters(), {.rate = 0.01F});
   const TrainingTask task = seq2seq_task(model, encode_pairs(tokenizer, toy.train),
-                                         encode_pairs(tokenizer, toy.valid), {.batch_tokens = 400});
+                                         encode_pairs(tokenizer, toy.valid), {.batch_tokens = 200});
   train(model, adam, task,
         {.epochs = 8, .clip = 1, .schedule = {.decay = Decay::linear}, .progress = true});
 

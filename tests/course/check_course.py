@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,13 +24,15 @@ def run(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 def check_claims(number: str, folder: str) -> None:
     for seed in "123":
+        began = time.monotonic()
         result = run("tutorial", number, "--seed", seed, "--out", folder)
         assert result.returncode == 0, result.stdout + result.stderr
         assert "confirmed: " in result.stdout, result.stdout
         assert "NOT CONFIRMED" not in result.stdout, result.stdout
         last = result.stdout.splitlines()[-1]
         assert re.fullmatch(r"learned: \w+ [\d.]+ -> [\d.]+", last), last
-        print(f"tutorial {number}, seed {seed}: {last}", flush=True)
+        seconds = time.monotonic() - began
+        print(f"tutorial {number}, seed {seed}, {seconds:.0f} s: {last}", flush=True)
 
 
 def check_answers(number: str, page: Path, flags: list[str]) -> None:
