@@ -42,8 +42,9 @@ Array<T> unsqueeze(const Array<T>& x, int dim) {
 
 template <class T>
 Array<T> squeeze(const Array<T>& x, int dim) {
-  if (shape_of(x, "squeeze")[dim] != 1)
+  if (shape_of(x, "squeeze")[dim] != 1) {
     detail::fail("squeeze: dimension {} of {} does not have size 1", dim, x.shape());
+  }
   return {x.shape().without(dim), x.values()};
 }
 
@@ -104,8 +105,9 @@ Ids concat(const std::vector<Ids>& parts, int dim) {
   const auto [outer, size, inner] = detail::around(first, dim, "concat");
   int total = 0;
   for (const Ids& part : parts) {
-    if (shape_of(part, "concat").rank() != first.rank() || part.shape().with(dim, size) != first)
+    if (shape_of(part, "concat").rank() != first.rank() || part.shape().with(dim, size) != first) {
       detail::fail("concat: cannot join {} and {} along dimension {}", first, part.shape(), dim);
+    }
     total += part.size(dim);
   }
   std::vector<int> values(first.with(dim, total).numel());
@@ -125,8 +127,9 @@ Ids stack_along(const std::vector<Ids>& parts, int dim) {
 }
 
 Ids where(const Mask& condition, const Ids& a, const Ids& b) {
-  if (shape_of(a, "where") != shape_of(b, "where"))
+  if (shape_of(a, "where") != shape_of(b, "where")) {
     detail::fail("where: the ids have shapes {} and {}", a.shape(), b.shape());
+  }
   const Mask takes_a = expand(condition & Mask(), a.shape());
   Ids chosen = b;
   for (int i = 0; i < a.numel(); ++i) chosen[i] = takes_a[i] != 0 ? a[i] : b[i];

@@ -41,8 +41,9 @@ class Array {
 
  private:
   int checked(int index) const {
-    if (index < 0 || index >= numel())
+    if (index < 0 || index >= numel()) {
       detail::fail("element {} is outside shape {}", index, shape_);
+    }
     return index;
   }
 

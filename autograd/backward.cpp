@@ -52,8 +52,9 @@ class BackwardPass {
     if (std::none_of(dy_.begin(), dy_.end(), [](const Tensor& dy) { return dy.defined(); })) return;
     queue_inputs(node);
     try {
-      if (node.freed)
+      if (node.freed) {
         fail("an earlier backward() freed this graph: give it {{.keep_graph = true}}");
+      }
       keep_retained(node);
       Gradients dx(node);
       node.run(dy_, dx);

@@ -19,8 +19,9 @@ Shape broadcast_shapes(const Shape& a, const Shape& b, const char* operation) {
   for (int dim = -shorter.rank(); dim < 0; ++dim) {
     if (result[dim] == 1) result = result.with(dim, shorter[dim]);
   }
-  if (!broadcasts_to(shorter, result))
+  if (!broadcasts_to(shorter, result)) {
     fail("{}: shapes {} and {} do not broadcast", operation, a, b);
+  }
   return result;
 }
 

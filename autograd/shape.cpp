@@ -78,8 +78,9 @@ Shape resolve_reshape(const Shape& from, const Shape& wanted) {
   if (const int* unknown = std::find(wanted.begin(), wanted.end(), -1);
       unknown != wanted.end() && std::count_if(wanted.begin(), wanted.end(), negative) == 1) {
     const int dim = static_cast<int>(unknown - wanted.begin());
-    if (const int rest = wanted.without(dim).numel())
+    if (const int rest = wanted.without(dim).numel()) {
       result = wanted.with(dim, from.numel() / rest);
+    }
   }
   if (std::any_of(result.begin(), result.end(), negative) || result.numel() != from.numel()) {
     fail("reshape: cannot turn {} into {}", from, wanted);

@@ -22,8 +22,9 @@ inline int slice_start(const Shape& shape, int dim, int start, int length, const
 inline void check_indices(const Ids& indices, int size, const char* operation) {
   if (!indices.defined()) fail("{}: the ids are undefined", operation);
   for (int index : indices.values()) {
-    if (index < 0 || index >= size)
+    if (index < 0 || index >= size) {
       fail("{}: id {} is out of range for size {}", operation, index, size);
+    }
   }
 }
 
@@ -31,8 +32,9 @@ inline void check_indices(const Ids& indices, int size, const char* operation) {
 template <class T>
 void copy_rows(const T* from, int from_stride, T* to, int to_stride, int rows, int length) {
   parallel_for(rows, length, [=](int begin, int end) {
-    for (int i = begin; i < end; ++i)
+    for (int i = begin; i < end; ++i) {
       std::copy_n(from + i * from_stride, length, to + i * to_stride);
+    }
   });
 }
 

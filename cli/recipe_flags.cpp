@@ -19,8 +19,9 @@ constexpr double almost_one = 0.999999;
 CLI::Validator within(double low, double high) {
   const auto check = [=](const std::string& text) {
     double value = 0;
-    if (CLI::detail::lexical_cast(text, value) && value >= low && value <= high)
+    if (CLI::detail::lexical_cast(text, value) && value >= low && value <= high) {
       return std::string();
+    }
     return fmt::format("{} is not a number from {} to {}", text, low, high);
   };
   return {check, ""};

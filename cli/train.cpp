@@ -61,8 +61,9 @@ Architecture architecture_of(const TrainArguments& arguments) {
 
 Corpus read_pairs(const std::vector<std::string>& files, const TrainArguments& arguments) {
   if (!arguments.dialogue) return read_corpus({files.begin(), files.end()}, arguments.corpus);
-  if (files.size() != 1)
+  if (files.size() != 1) {
     throw CLI::ValidationError("--dialogue reads one file, but two were given");
+  }
   return dialogue_corpus(
       read_dialogues(files[0], {arguments.corpus.encoding}),
       {arguments.context, arguments.replies == "all" ? Replies::all : Replies::alternate});
@@ -80,8 +81,9 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   if (!arguments.valid.empty()) {
     Corpus valid = read_pairs(arguments.valid, arguments);
     for (const auto& [reason, count] : valid.skipped) {
-      if (is_first_process())
+      if (is_first_process()) {
         fmt::print(stderr, "skipped {} validation pairs: {}\n", count, reason);
+      }
     }
     recipe.valid = std::move(valid.pairs);
   }

@@ -23,8 +23,9 @@ Ids pad_blocks(const std::vector<std::vector<std::vector<int>>>& blocks) {
   }
   Ids ids = Ids::full({static_cast<int>(blocks.size()), rows, time}, pad_token);
   for (int b = 0; b < std::ssize(blocks); ++b) {
-    for (int r = 0; r < std::ssize(blocks[b]); ++r)
+    for (int r = 0; r < std::ssize(blocks[b]); ++r) {
       std::ranges::copy(blocks[b][r], &ids[(b * rows + r) * time]);
+    }
   }
   return ids;
 }

@@ -86,8 +86,9 @@ std::vector<SentencePair> read_sentence_pairs(const std::filesystem::path& path,
     }
     if (fields == header) return;
     while (fields.size() > header.size() && fields.back().empty()) fields.pop_back();
-    if (fields.size() > header.size())
+    if (fields.size() > header.size()) {
       detail::fail("more columns than the header has; is there a tab in a sentence?");
+    }
     fields.resize(std::ranges::max(*columns) + 1);
     const auto [premise, hypothesis, label] = *columns;
     if (fields[premise].empty() || fields[hypothesis].empty() || fields[label].empty()) {

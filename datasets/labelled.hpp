@@ -60,8 +60,9 @@ std::vector<std::string> labels_of(const std::vector<Example>& examples) {
 template <class Example>
 std::vector<Example> take_stratified(std::vector<Example>& examples, double share,
                                      std::uint64_t seed) {
-  if (!(share >= 0 && share <= 1))
+  if (!(share >= 0 && share <= 1)) {
     detail::fail("take_stratified: the share must be from 0 to 1, got {}", share);
+  }
   std::map<std::string, int> counts, taken_counts;
   for (const Example& example : examples) ++counts[example.label];
   Random(seed).shuffle(examples);

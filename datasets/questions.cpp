@@ -55,8 +55,9 @@ std::vector<Story> read_babi(const std::filesystem::path& path, const TextOption
     }
     fields.resize(3);
     if (fields[1].empty()) {
-      if (text.find('?') != std::string::npos)
+      if (text.find('?') != std::string::npos) {
         detail::fail("a question needs a tab and its answer");
+      }
       sentence_of_line[number] = static_cast<int>(sentences.size());
       sentences.push_back(text);
       return;
@@ -64,8 +65,9 @@ std::vector<Story> read_babi(const std::filesystem::path& path, const TextOption
     Story& story = stories.emplace_back(Story{sentences, text, fields[1]});
     std::istringstream supports(fields[2]);
     for (std::string support; supports >> support;) {
-      if (!sentence_of_line.contains(support))
+      if (!sentence_of_line.contains(support)) {
         detail::fail("line {} is not a sentence of this story", support);
+      }
       story.support.push_back(sentence_of_line[support]);
     }
   });
@@ -81,8 +83,9 @@ std::vector<PassageQuestion> read_squad(const std::filesystem::path& path) {
       for (const nlohmann::json& paragraph : article.at("paragraphs")) {
         const std::u32string context =
             detail::code_points(paragraph.at("context").get<std::string>());
-        for (const nlohmann::json& entry : paragraph.at("qas"))
+        for (const nlohmann::json& entry : paragraph.at("qas")) {
           questions.push_back(squad_question(context, entry));
+        }
       }
     }
   } catch (const nlohmann::json::exception& error) {

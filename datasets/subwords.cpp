@@ -111,8 +111,9 @@ Subwords::Subwords(const std::string& model, const std::string& file, int vocab)
       !processor_->IsControl(t5_tokens.end) || !processor_->IsUnknown(t5_tokens.unknown)) {
     fail("{}: T5's first three tokens must be pad, end and unknown", file);
   }
-  if (vocab < pieces || vocab > 1'000'000)
+  if (vocab < pieces || vocab > 1'000'000) {
     fail("{} has {} tokens, which does not suit a vocabulary of {}", file, pieces, vocab);
+  }
 }
 
 std::vector<int> Subwords::pieces_of(const std::string& text) const {

@@ -193,8 +193,9 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
   }
   std::vector<std::string> clean;
   for (const std::string& text : texts) {
-    if (std::string line = normalize_for(options, text); !line.empty())
+    if (std::string line = normalize_for(options, text); !line.empty()) {
       clean.push_back(std::move(line));
+    }
   }
   if (clean.empty()) detail::fail("Tokenizer::train: there is no text to learn from");
   if (options.kind == TokenKind::bpe) {
@@ -255,8 +256,9 @@ std::string Tokenizer::file_name() const {
 
 std::vector<int> Tokenizer::encode(std::string_view text) const {
   const std::string clean = normalize_for(state_->options, text);
-  if (special_tokens() == t5_tokens && !clean.empty())
+  if (special_tokens() == t5_tokens && !clean.empty()) {
     return state_->subwords->encode(std::string(text));
+  }
   if (state_->subwords) return state_->subwords->encode(clean);
   std::vector<int> ids;
   for (const Piece& piece : Splitter(state_->options)(clean)) ids.push_back(state_->id_of(piece));
@@ -264,8 +266,9 @@ std::vector<int> Tokenizer::encode(std::string_view text) const {
 }
 
 std::vector<Token> Tokenizer::split(std::string_view text) const {
-  if (state_->subwords)
+  if (state_->subwords) {
     detail::fail("Tokenizer::split: this needs words or characters, not subwords");
+  }
   const std::string clean = normalize_for(state_->options, text);
   std::vector<Token> tokens;
   for (const Piece& piece : Splitter(state_->options)(clean)) {

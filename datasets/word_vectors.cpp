@@ -43,12 +43,14 @@ WordVectors read_word_vectors(const std::filesystem::path& path, const WordVecto
        line = reader.next()) {
     const std::vector<std::string_view> fields = vector_fields(*line);
     if (fields.empty()) continue;
-    if (line->find('\r') != std::string::npos)
+    if (line->find('\r') != std::string::npos) {
       detail::fail("{}: its lines end in CR alone; save it with LF or CRLF", reader.name());
+    }
     if (size == 0) {
       if (fields.size() == 2 && parse_number(fields[0], promised) &&
-          parse_number(fields[1], size) && size > 0)
+          parse_number(fields[1], size) && size > 0) {
         continue;
+      }
       promised = 0;
       size = std::max(static_cast<int>(fields.size()) - 1, 1);
     }
@@ -60,9 +62,10 @@ WordVectors read_word_vectors(const std::filesystem::path& path, const WordVecto
       valid = parse_number(fields[i], value);
       values.push_back(static_cast<float>(value));
     }
-    if (!valid)
+    if (!valid) {
       detail::fail("{}, line {}: expected a word and {} numbers", reader.name(),
                    reader.line_number(), size);
+    }
     words.push_back(normalize_text({fields[0].data(), fields[first].data()}));
   }
   if (words.empty()) detail::fail("{} holds no word vectors", reader.name());
@@ -97,9 +100,10 @@ EmbeddingTable embedding_table(const WordVectors& vectors, const Tokenizer& toke
     std::copy_n(vectors.values.data() + row * size, size, out + id * size);
     ++table.found;
   }
-  if (table.found == 0)
+  if (table.found == 0) {
     detail::fail("none of the vocabulary's tokens is among the {} word vectors",
                  vectors.words.size());
+  }
   return table;
 }
 

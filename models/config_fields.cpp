@@ -126,8 +126,9 @@ std::string ConfigFields::text() const try {
 
 void ConfigFields::check_all_read() const {
   for (const auto& item : state_->json.items()) {
-    if (!state_->listed.contains(item.key()))
+    if (!state_->listed.contains(item.key())) {
       fail("{}unknown key {}", state_->origin, ConfigJson(item.key()).dump());
+    }
   }
 }
 

@@ -37,11 +37,13 @@ void write_model_folder(const std::filesystem::path& folder, ConfigFields& confi
                         const Tokenizer* tokenizer, const Module& model) {
   std::string tokenizer_file = tokenizer != nullptr ? tokenizer->file_name() : "";
   // A Hugging Face folder does not name its tokenizer.
-  if (tokenizer != nullptr && !config.has("model_type"))
+  if (tokenizer != nullptr && !config.has("model_type")) {
     list_tokenizer_file(config, tokenizer_file);
+  }
   const std::string text = config.text();
-  if (text.size() > max_config_bytes)
+  if (text.size() > max_config_bytes) {
     fail("cannot save {}: its config is larger than {} bytes", folder.string(), max_config_bytes);
+  }
 
   create_folder(folder);
   // The weights are likeliest to fill the disk, and the config is what makes a folder a model.

@@ -7,8 +7,9 @@
 namespace heed {
 
 TextModel::TextModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {
-  if (tokenizer_.kind() == TokenKind::bpe)
+  if (tokenizer_.kind() == TokenKind::bpe) {
     detail::fail("this model needs a tokenizer of words or characters");
+  }
 }
 
 Embedding TextModel::small_embedding(int size) const {
@@ -17,8 +18,9 @@ Embedding TextModel::small_embedding(int size) const {
 
 std::vector<Token> TextModel::tokens_of(const std::string& text) const {
   std::vector<Token> tokens = tokenizer_.split(normalize_text(text));
-  if (tokens.size() > max_text_tokens)
+  if (tokens.size() > max_text_tokens) {
     detail::fail("a text has {} tokens, and the limit is {}", tokens.size(), max_text_tokens);
+  }
   return tokens;
 }
 

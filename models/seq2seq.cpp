@@ -48,11 +48,13 @@ void detail::check_source_and_target(const char* name, const Ids& source, const 
 }
 
 Ids shift_right(const Ids& target, int start) {
-  if (target.rank() != 2)
+  if (target.rank() != 2) {
     detail::fail("shift_right: expected ids [batch, time], got {}", target.shape());
+  }
   Ids shifted = target;
-  for (int i = 0; i < target.numel(); ++i)
+  for (int i = 0; i < target.numel(); ++i) {
     shifted[i] = i % target.size(1) == 0 ? start : target[i - 1];
+  }
   return shifted;
 }
 
@@ -72,8 +74,9 @@ Loss Seq2Seq::loss(const Ids& source, const Ids& target, const Seq2SeqLossOption
   }
   const CrossEntropyOptions scoring{.ignore = pad_token, .smoothing = options.smoothing};
   const Ids read = drop_words(source, options.word_dropout, special_tokens());
-  if (options.teacher_forcing == 1 || training_random() == nullptr)
+  if (options.teacher_forcing == 1 || training_random() == nullptr) {
     return forced_loss(read, target, scoring);
+  }
   return cross_entropy(unrolled_logits(*this, read, target, options.teacher_forcing), target,
                        scoring);
 }

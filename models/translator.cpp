@@ -18,8 +18,9 @@ Translator::Translator(const TranslatorConfig& config, Tokenizer tokenizer,
                  tokenizer_.size());
   }
   model_ = make_seq2seq(config_, attention);
-  if (model_->special_tokens() != tokenizer_.special_tokens())
+  if (model_->special_tokens() != tokenizer_.special_tokens()) {
     detail::fail("a t5 model and T5's tokenizer go only with each other");
+  }
 }
 
 Translator Translator::load(const std::filesystem::path& folder,
@@ -34,8 +35,9 @@ Translator Translator::load(const std::filesystem::path& folder,
 }
 
 void Translator::save(const std::filesystem::path& folder) const {
-  if (config_.architecture == Architecture::t5)
+  if (config_.architecture == Architecture::t5) {
     return detail::save_t5(folder, config_, tokenizer_, *model_);
+  }
   detail::save_model(folder, config_, detail::list_translator_fields, &tokenizer_, *model_);
 }
 

@@ -39,8 +39,9 @@ Attended Attention::operator()(const Tensor& queries, const Memory& memory) cons
          memory.values.shape());
   }
   const int batch = keys.size(0), time = keys.size(1);
-  if (!memory.visible.defined())
+  if (!memory.visible.defined()) {
     return (*this)(queries, {keys, memory.values, Mask::full({batch, 1, time}, 1)});
+  }
   if ((queries.rank() != 2 && queries.rank() != 3) ||
       (batch == 0 ? queries.size(0) : queries.size(0) % batch) != 0) {
     fail("Attention: queries of shape {} do not fit keys of shape {}", queries.shape(),
@@ -69,8 +70,9 @@ Attended Attention::operator()(const Tensor& queries, const Memory& memory) cons
   // And back into rows.
   const int rows = queries.size(0), heads = weights.rank() == 4 ? weights.size(1) : 1;
   Shape shape = weights.shape().with(0, rows).with(-2, each);
-  if (group > 1 && heads > 1)
+  if (group > 1 && heads > 1) {
     weights = transpose(reshape(weights, {batch, heads, group, each * time}), 1, 2);
+  }
   if (AttentionRecorder* recorder = current_recorder) {
     recorder->calls.push_back(
         {detail::name_within(recorder->model_, &detail::ModuleRecord::of(*this)),

@@ -48,8 +48,9 @@ Attended dot_attention(const Tensor& queries, const Memory& memory,
     detail::fail("dot attention: a mask {} or a bias {} does not fit scores {} in {} heads",
                  visible.shape(), options.bias.shape(), scores, heads);
   }
-  if (!(options.scale > 0))
+  if (!(options.scale > 0)) {
     detail::fail("dot attention: the scale must be positive, got {}", options.scale);
+  }
   if (using_reference() || (options.dropout != 0 && training_random() != nullptr)) {
     return reference_dot_attention(queries, memory, options);
   }

@@ -30,8 +30,9 @@ detail::BlankWeights::BlankWeights(std::int64_t budget, std::string message)
 Tensor detail::given_weight(const char* layer, const Tensor& given, const Shape& shape,
                             const std::function<Tensor()>& make) {
   if (!given.defined()) return make();
-  if (given.shape() != shape)
+  if (given.shape() != shape) {
     fail("{}: expected a weight of shape {}, got {}", layer, shape, given.shape());
+  }
   return given;
 }
 

@@ -43,8 +43,9 @@ Tensor MultiHeadAttention::project_as(Role role, const Tensor& x) const {
   const int first = role * heads_ * options_.head_key_size;
   const int count =
       heads_ * (role == value_role ? options_.head_value_size : options_.head_key_size);
-  if (in_weights_.size() == 1)
+  if (in_weights_.size() == 1) {
     return detail::linear_part(x, in_weights_[0], in_bias_, first, count);
+  }
   return linear(x, in_weights_[role], options_.bias ? narrow(in_bias_, 0, first, count) : Tensor());
 }
 

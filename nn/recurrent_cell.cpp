@@ -60,12 +60,14 @@ RecurrentState detail::complete_state(CellType type, const RecurrentState& state
                                       const Shape& shape) {
   const auto complete = [&](const Tensor& part) {
     if (!part.defined()) return zeros(shape);
-    if (part.shape() != shape)
+    if (part.shape() != shape) {
       fail("{}: expected a state of shape {}, got {}", layer_name(type), shape, part.shape());
+    }
     return part;
   };
-  if (type != CellType::lstm && state.cell.defined())
+  if (type != CellType::lstm && state.cell.defined()) {
     fail("{}: only an LSTM has a cell state", layer_name(type));
+  }
   return {complete(state.hidden), type == CellType::lstm ? complete(state.cell) : Tensor()};
 }
 

@@ -128,8 +128,9 @@ TensorFile read_tensor_file(const std::filesystem::path& path) {
       detail::fail("the metadata is not a JSON object");
     }
     for (const auto& note : entry.value().items()) {
-      if (!note.value().is_string())
+      if (!note.value().is_string()) {
         detail::fail("metadata {} is not text", quoted_name(note.key()));
+      }
       result.metadata[note.key()] = note.value().get<std::string>();
     }
   }
@@ -149,8 +150,9 @@ TensorFile read_tensor_file(const std::filesystem::path& path) {
     }
     position = stored.end;
   }
-  if (position != data_bytes)
+  if (position != data_bytes) {
     detail::fail("{} bytes follow the last tensor", data_bytes - position);
+  }
 
   for (const StoredTensor& stored : listed) {
     Tensor tensor = Tensor::uninitialized(stored.shape);

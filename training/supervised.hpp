@@ -55,8 +55,9 @@ TrainingTask supervised_task(const Model& model, const std::vector<Example>& exa
                              const ExampleTaskOptions& options = {}) {
   auto encoded = detail::encode_all(model, examples);
   for (std::size_t i = 0; i < encoded.size(); ++i) {
-    if (detail::lacks_answer(encoded[i]))
+    if (detail::lacks_answer(encoded[i])) {
       detail::fail("training example {} has no label or answer that the model knows", i + 1);
+    }
   }
   TrainingTask task = example_task(
       std::move(encoded), [&model](const auto& batch) { return model.loss(batch); }, options);

@@ -33,10 +33,11 @@ TrainingTask text_task(const LanguageModel& model, const std::string& text,
     shuffle(epoch);
     *epoch_seed = Random(~seed, epoch).bits();
   };
-  if (!valid.empty())
+  if (!valid.empty()) {
     task.valid_loss = [&model, ids = model.tokenizer().encode(valid)] {
       return model.mean_loss(ids);
     };
+  }
   return task;
 }
 

@@ -125,9 +125,10 @@ class TrainingRun {
     mine["validation loss"] = task_.valid_loss ? "yes" : "no";
     for (const auto& [name, value] :
          from_first(TensorFile{{}, is_first_process() ? mine : Metadata()}).metadata) {
-      if (mine[name] != value)
+      if (mine[name] != value) {
         fail("train: process {} differs from the first in {} ({}, against {})", process_rank(),
              name, mine[name], value);
+      }
     }
     copy_weights_from_first(model_);
     progress_.line(fmt::format("{} processes share each batch", process_count()));

@@ -27,10 +27,12 @@ void check_recipe(const TranslatorRecipe& recipe) {
   }
   positive(recipe.batch_tokens, user, "batch_tokens");
   check_not_negative(recipe.hold_out, user, "hold_out");
-  if (!recipe.vectors.empty() && !recipe.init.empty())
+  if (!recipe.vectors.empty() && !recipe.init.empty()) {
     fail("{}: word vectors would undo the model that init loads", user);
-  if (recipe.vectors.empty() && recipe.freeze_vectors)
+  }
+  if (recipe.vectors.empty() && recipe.freeze_vectors) {
     fail("{}: freeze_vectors needs vectors", user);
+  }
 
   if (!is_first_process()) return;
   check_options(recipe.training);
@@ -82,8 +84,9 @@ void freeze_part(const Module& model, const std::string& part) {
     weight.set_requires_grad(false);
     found = true;
   }
-  if (!found)
+  if (!found) {
     fail("--freeze: the model has no part called \"{}\"; `heed info` lists its weights", part);
+  }
 }
 
 Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& tokenizer,
@@ -107,8 +110,9 @@ Translator starting_translator(const TranslatorRecipe& recipe, const Tokenizer& 
   if (table.found > 0) start_from_vectors(translator.model(), table.values, recipe.freeze_vectors);
   if (!recipe.init.empty()) load_translator_weights(config, translator.model(), recipe.init);
   for (const std::string& part : recipe.freeze) freeze_part(translator.model(), part);
-  if (std::ranges::none_of(translator.model().parameters(), &Tensor::requires_grad))
+  if (std::ranges::none_of(translator.model().parameters(), &Tensor::requires_grad)) {
     fail("--freeze leaves nothing to train");
+  }
   return translator;
 }
 

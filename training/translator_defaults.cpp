@@ -22,8 +22,9 @@ int nearest_multiple(double value, int unit) {
 // A smaller corpus gets a smaller vocabulary, so that each token is still seen often; smaller
 // batches and more epochs, so that there are still enough steps; and more dropout.
 TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus) {
-  if (architecture == Architecture::t5)
+  if (architecture == Architecture::t5) {
     detail::fail("a t5 model is fine-tuned, not trained from nothing: give its folder to --init");
+  }
   const auto scaled = [&](double value, double power, double low, double high) {
     return scaled_to_corpus(corpus, value, power, low, high);
   };

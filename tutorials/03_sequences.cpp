@@ -19,8 +19,9 @@ Sequences hidden_clues(int count) {
   Random& random = default_random();
   Sequences data{Ids::full({count, length}, 0), Ids::full({count}, 0)};
   for (int b = 0; b < count; ++b) {
-    for (int t = 0; t < length; ++t)
+    for (int t = 0; t < length; ++t) {
       data.tokens[b * length + t] = clues + random.below(vocab - clues);
+    }
     data.answers[b] = random.below(clues);
     data.tokens[b * length + length / 2 - 5 + random.below(10)] = data.answers[b];
   }

@@ -67,10 +67,12 @@ void tutorial(const Lesson& lesson) {
 
     const TrainedTranslator unforced = trained(Architecture::rnn_attention, 0);
     LineChart chart{"Teacher forcing", "epoch", "validation loss", {{"on"}, {"off"}}};
-    for (const Validation& v : attentive.training.history)
+    for (const Validation& v : attentive.training.history) {
       chart.curves[0].add(v.epoch, v.valid_loss.value_or(NAN));
-    for (const Validation& v : unforced.training.history)
+    }
+    for (const Validation& v : unforced.training.history) {
       chart.curves[1].add(v.epoch, v.valid_loss.value_or(NAN));
+    }
     fmt::print("teacher forcing on:  first validation loss {:.2f}, final accuracy {:.2f}\n",
                chart.curves[0].y[0], word_accuracy(translator, data.test));
     fmt::print("teacher forcing off: first validation loss {:.2f}, final accuracy {:.2f}\n",

@@ -32,8 +32,9 @@ struct BagOfWords : TextModel {
   }
   Loss loss(const std::vector<Encoded>& batch) const {
     Loss total;
-    for (const Encoded& one : batch)
+    for (const Encoded& one : batch) {
       total = total + cross_entropy(sum(weights(one.words), 0), Ids::full({}, one.label));
+    }
     return total;
   }
   int count_right(const std::vector<Encoded>& batch) const {
@@ -78,8 +79,9 @@ struct Outcome {
 Outcome compare(const Lesson& lesson, const std::string& name, const Splits<Document>& data,
                 TokenKind kind) {
   std::vector<std::string> texts;
-  for (const Document& document : data.train)
+  for (const Document& document : data.train) {
     texts.insert(texts.end(), document.parts.begin(), document.parts.end());
+  }
   const bool toy = lesson.files.empty();
   const Tokenizer tokenizer = Tokenizer::train(
       texts, {.kind = kind, .vocab_size = 20'000, .min_count = 5, .lowercase = true});

@@ -32,8 +32,9 @@ void tutorial(const Lesson& lesson) {
     return read_sentence_pairs(file, lesson.text());
   });
   std::vector<std::string> texts;
-  for (const SentencePair& pair : data.train)
+  for (const SentencePair& pair : data.train) {
     texts.insert(texts.end(), {pair.premise, pair.hypothesis});
+  }
   const Tokenizer tokenizer = Tokenizer::train(
       texts, {.kind = TokenKind::word, .vocab_size = 50'000, .min_count = 2, .lowercase = true});
 

@@ -19,8 +19,9 @@ Questions converted(const Splits<Story>& stories, PassageQuestion (*convert)(con
 
 Tokenizer words_of(const Questions& data) {
   std::set<std::string> texts;  // a passage may have many questions
-  for (const PassageQuestion& example : data.train)
+  for (const PassageQuestion& example : data.train) {
     texts.insert({example.passage, example.question});
+  }
   return Tokenizer::train({texts.begin(), texts.end()},
                           {.kind = TokenKind::word, .vocab_size = 50'000, .lowercase = true});
 }

@@ -27,9 +27,10 @@ void tutorial(const Lesson& lesson) {
   LineChart chart{"Validation perplexity", "epoch", "perplexity"};
   const auto trained = [&](const char* name, int window, StateRoles roles) {
     RecurrentLanguageModelConfig config{.window = window, .roles = roles};
-    if (toy)
+    if (toy) {
       config = {
           .embedding_size = 24, .hidden_size = 48, .window = window, .roles = roles, .dropout = 0};
+    }
     const RecurrentLanguageModel model(config, tokenizer);
     AdamW optimizer(model.parameters(),
                     {.rate = toy ? 0.02F : 0.005F, .weight_decay = toy ? 0 : 0.1F});
@@ -43,8 +44,9 @@ void tutorial(const Lesson& lesson) {
                .progress = !toy});
 
     Curve& curve = chart.curves.emplace_back(Curve{name});
-    for (const Validation& v : result.history)
+    for (const Validation& v : result.history) {
       curve.add(v.epoch, std::exp(v.valid_loss.value_or(NAN)));
+    }
     const RecurrentLanguageModel loaded = saved_and_loaded(lesson, model, name);
     const double perplexity = std::exp(loaded.mean_loss(tokenizer.encode(text.valid)));
     const std::string prompt =
@@ -53,9 +55,10 @@ void tutorial(const Lesson& lesson) {
         "{:<18} {:>8} weights, perplexity {:6.2f}   {} →{}\n", name, model.parameter_count(),
         perplexity, normalize_text(prompt),
         " " + normalize_text(loaded.generate(prompt, {.tokens = toy ? 4 : 8, .temperature = 0})));
-    if (roles == StateRoles::key_value_predict)
+    if (roles == StateRoles::key_value_predict) {
       save_attention(lesson, "attention",
                      loaded.attention(toy ? "\nba di fo mu echo ba di fo mu" : prompt));
+    }
     return perplexity;
   };
   const double lstm = lesson.brief ? 0 : trained("LSTM", 0, StateRoles::plain);

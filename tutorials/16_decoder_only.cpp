@@ -74,8 +74,9 @@ void tutorial(const Lesson& lesson) {
   const AttentionExample seen = model.attention("\n27183>38172");
   lesson.save("attention.html", to_html({seen}));
   std::vector<AttentionMap> heads;
-  for (const AttentionLayer& layer : seen.layers)
+  for (const AttentionLayer& layer : seen.layers) {
     heads.insert(heads.end(), layer.heads.begin(), layer.heads.end());
+  }
   lesson.save("attention.svg", to_svg(heads, {.columns = config.heads}));
 
   if (!lesson.brief) {

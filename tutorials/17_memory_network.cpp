@@ -44,8 +44,9 @@ MemoryNetwork best_of_restarts(const Lesson& lesson, const MemoryNetworkConfig& 
     MemoryNetwork model(config, words);
     train_in_two_stages(model, data, lesson.epochs(32, 32, 80), default_random().bits());
     const double valid = accuracy(model, data.valid);
-    if (!lesson.files.empty())
+    if (!lesson.files.empty()) {
       fmt::print(stderr, "restart {}: validation accuracy {:.2f}\n", restart + 1, valid);
+    }
     if (valid <= best_accuracy) continue;
     best_accuracy = valid;
     best = std::move(model);

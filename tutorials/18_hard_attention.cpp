@@ -25,8 +25,9 @@ void check_the_estimate(const Lesson& lesson) {
   fmt::print("mean of 200,000 draws:   {}\n", many);
   const auto typical_error = [&](float baseline) {
     double total = 0;
-    for (int trial = 0; trial < 200; ++trial)
+    for (int trial = 0; trial < 200; ++trial) {
       total += mean(abs(estimate(10, baseline) - exact)).item();
+    }
     return total / 200;
   };
   const double without = typical_error(0), with = typical_error(5);

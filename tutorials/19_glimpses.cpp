@@ -15,8 +15,9 @@ LabelledImage lost_shape() {
   const auto& [label, dots] = shapes[default_random().below(4)];
   const int left = default_random().below(side - 2), top = default_random().below(side - 2);
   Tensor pixels = zeros({side, side});
-  for (int i = 0; i < 9; ++i)
+  for (int i = 0; i < 9; ++i) {
     pixels.mutable_data()[(top + i / 3) * side + left + i % 3] = dots[i] == '#' ? 1 : 0;
+  }
   return {pixels, label};
 }
 

@@ -16,8 +16,9 @@ double sentence_loss(const Translator& translator, const std::vector<std::string
 void tutorial(const Lesson& lesson) {
   const std::string& given = lesson.options.at("--init");
   const std::filesystem::path t5 = given.empty() ? HEED_SOURCE "/downloads/t5-small" : given;
-  if (!std::filesystem::exists(t5))
+  if (!std::filesystem::exists(t5)) {
     throw Error("this tutorial needs a download: ./run fetch t5-small");
+  }
 
   ToyTranslation data = sentence_pairs(lesson, 100);
   if (lesson.files.empty()) {

@@ -115,8 +115,9 @@ std::string to_terminal(const AttentionMap& map, const TerminalOptions& options)
     for (std::size_t q = 0; q < map.queries.size(); ++q) {
       text.append(width - detail::printed_width(map.queries[q]), ' ');
       text += detail::printable_text(map.queries[q]) + ' ';
-      for (int k = first; k < end; ++k)
+      for (int k = first; k < end; ++k) {
         text += terminal_cell(map_weight(map, q, k), options.colour);
+      }
       text += '\n';
     }
   }
@@ -124,8 +125,9 @@ std::string to_terminal(const AttentionMap& map, const TerminalOptions& options)
 }
 
 std::string to_svg(const std::vector<AttentionMap>& maps, const SvgOptions& options) {
-  if (options.columns < 1)
+  if (options.columns < 1) {
     detail::fail("to_svg: columns must be positive, got {}", options.columns);
+  }
   constexpr int margin = 16;
   std::string panels;
   int x = margin, y = margin, width = 2 * margin, height = margin;

@@ -64,10 +64,12 @@ Tensor fused_linear_cross_entropy(const Tensor& features, const Tensor& weight, 
              {logits, classes, false, bias.defined() ? bias.data() : nullptr});
     loss += losses_of_rows(logits, rows.rows, classes, targets.data() + first, smoothing);
     const Matrix dlogits{logits, rows.rows, classes};
-    if (dx.defined())
+    if (dx.defined()) {
       multiply(dlogits, *packed_weight(weight, w), {dx.mutable_data() + first * size, size});
-    if (dweight.defined())
+    }
+    if (dweight.defined()) {
       multiply(dlogits.transposed(), rows, {dweight.mutable_data(), size, true});
+    }
     if (dbias.defined()) add_column_sums(dlogits, dbias.mutable_data());
   }
   return record("linear_cross_entropy", scalar(loss), {features, weight, bias},

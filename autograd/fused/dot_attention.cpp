@@ -67,8 +67,9 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
       for (int item = begin; item < end; ++item) {
         const Matrix w{weights->data() + item * count * time, count, time},
             ds{dscores, count, time};
-        if (dweights.defined())
+        if (dweights.defined()) {
           std::copy_n(dweights.data() + item * count * time, count * time, dscores);
+        }
         if (dcontext.defined()) {
           const Matrix dc = c.in(dcontext.data(), item);
           multiply(dc, v.in(values->data(), item).transposed(),
@@ -78,11 +79,13 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
         for (int i = 0; i < count; ++i) {
           softmax_row_backward(w.at(i, 0), dscores + i * time, scale, dscores + i * time, time);
         }
-        for (int i = 0; each_dbias != nullptr && i < count * time; ++i)
+        for (int i = 0; each_dbias != nullptr && i < count * time; ++i) {
           each_dbias[item * count * time + i] = dscores[i] / scale;
+        }
         if (dq.data != nullptr) multiply(ds, k.in(keys->data(), item), q.in(dq, item));
-        if (dk.data != nullptr)
+        if (dk.data != nullptr) {
           multiply(ds.transposed(), q.in(queries->data(), item), k.in(dk, item));
+        }
       }
     });
     if (dbias.defined()) dx[3] += std::move(dbias);  // summed over the batch

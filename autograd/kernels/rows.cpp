@@ -103,8 +103,9 @@ HWY_EXPORT(next_above);
 void mask_scores(const float* x, const std::uint8_t* visible, float scale, float* y, int n) {
   for (int i = 0; i < n; ++i) y[i] = scale * x[i];
   if (visible == nullptr) return;
-  for (int i = 0; i < n; ++i)
+  for (int i = 0; i < n; ++i) {
     y[i] = visible[i] != 0 ? y[i] : -std::numeric_limits<float>::infinity();
+  }
 }
 
 void softmax_row(float* x, int n) { HWY_DYNAMIC_DISPATCH(softmax_row)(x, n); }

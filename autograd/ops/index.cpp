@@ -39,8 +39,9 @@ std::vector<int> places_in(const char* name, const Tensor& x, int dim, const Ids
   places.reserve(indices.numel());
   for (int o = 0, next = 0; o < a.outer; ++o) {
     for (int j = 0; j < indices.size(dim); ++j) {
-      for (int i = 0; i < a.inner; ++i)
+      for (int i = 0; i < a.inner; ++i) {
         places.push_back((o * a.size + indices[next++]) * a.inner + i);
+      }
     }
   }
   return places;
@@ -49,14 +50,16 @@ std::vector<int> places_in(const char* name, const Tensor& x, int dim, const Ids
 }  // namespace
 
 Tensor embedding(const Tensor& table, const Ids& ids) {
-  if (table.rank() != 2)
+  if (table.rank() != 2) {
     detail::fail("embedding: expected a table [vocab, size], got {}", table.shape());
+  }
   return select_entries("embedding", table, 0, ids, ids.shape().inserted(-1, table.size(1)));
 }
 
 Tensor index_select(const Tensor& x, int dim, const Ids& indices) {
-  if (indices.rank() != 1)
+  if (indices.rank() != 1) {
     detail::fail("index_select: expected a list of indices, got shape {}", indices.shape());
+  }
   const Shape shape = x.shape().with(x.shape().axis(dim, "index_select"), indices.numel());
   return select_entries("index_select", x, dim, indices, shape);
 }
@@ -74,8 +77,9 @@ Tensor gather(const Tensor& x, int dim, const Ids& indices) {
 }
 
 Tensor scatter_add(const Tensor& x, int dim, const Ids& indices, const Tensor& values) {
-  if (values.shape() != indices.shape())
+  if (values.shape() != indices.shape()) {
     detail::fail("scatter_add: {} values for {} indices", values.shape(), indices.shape());
+  }
   Tensor y = x.clone();
   float* to = y.mutable_data();
   const float* from = values.data();

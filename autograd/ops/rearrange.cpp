@@ -81,8 +81,9 @@ std::vector<Tensor> cut_parts(const char* name, const Tensor& x, const std::vect
                               int dim, bool keep_dim) {
   const Around a = detail::around(x.shape(), dim, name);
   const std::int64_t total = std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0});
-  if (total != a.size)
+  if (total != a.size) {
     fail("{}: the sizes add up to {}, not to dimension {} of {}", name, total, dim, x.shape());
+  }
   std::vector<Tensor> parts;
   int start = 0;
   for (int size : sizes) {
@@ -118,8 +119,9 @@ Tensor squeeze(const Tensor& x, int dim) {
 }
 
 Tensor permute(const Tensor& x, const std::vector<int>& dims) {
-  if (std::ssize(dims) != x.rank())
+  if (std::ssize(dims) != x.rank()) {
     fail("permute: {} dimensions given for {}", dims.size(), x.shape());
+  }
   const detail::Strides from = detail::broadcast_strides(x.shape(), x.shape());
   detail::Strides strides{};
   Shape shape;
@@ -147,8 +149,9 @@ Tensor transpose(const Tensor& x, int dim_a, int dim_b) {
 
 Tensor expand(const Tensor& x, const Shape& shape) {
   if (shape == x.shape()) return x;
-  if (!detail::broadcasts_to(x.shape(), shape))
+  if (!detail::broadcasts_to(x.shape(), shape)) {
     fail("expand: shape {} does not broadcast to {}", x.shape(), shape);
+  }
   Tensor y = Tensor::uninitialized(shape);
   detail::copy_strided(x.data(), detail::broadcast_strides(x.shape(), shape), shape,
                        y.mutable_data());
@@ -177,8 +180,9 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<int>& sizes, int di
 
 std::vector<Tensor> chunk(const Tensor& x, int count, int dim) {
   const int size = x.size(x.shape().axis(dim, "chunk"));
-  if (count < 1 || size % count != 0)
+  if (count < 1 || size % count != 0) {
     fail("chunk: dimension {} of {} has no {} equal parts", dim, x.shape(), count);
+  }
   return cut_parts("chunk", x, std::vector<int>(count, size / count), dim, true);
 }
 

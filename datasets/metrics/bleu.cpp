@@ -90,8 +90,9 @@ void add_bleu_counts(BleuCounts& counts, const std::string& hypothesis,
   std::u32string words = bleu_symbols(hypothesis, options, numbers);
   std::vector<std::u32string> reference_words;
   reference_words.reserve(references.size());
-  for (const auto& text : references)
+  for (const auto& text : references) {
     reference_words.push_back(bleu_symbols(text, options, numbers));
+  }
 
   // An n-gram can match as often as it occurs in any one reference.
   std::array<detail::Ngrams, bleu_orders> allowed;

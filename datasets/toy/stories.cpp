@@ -30,8 +30,9 @@ Story toy_story(int facts, Random& random) {
   Story story{.question = fmt::format("Where is the {}?", facts == 1 ? animals[0] : things[0]),
               .support = std::vector<int>(facts)};
   for (const auto& [animal, moves] : events) {
-    if (animal == 0)
+    if (animal == 0) {
       story.support[moves ? facts - 1 : 0] = static_cast<int>(story.sentences.size());
+    }
     if (!moves) {
       story.sentences.push_back(fmt::format("The {} has the {}.", animals[animal], things[animal]));
       continue;

@@ -42,8 +42,9 @@ EntailmentClassifier::EntailmentClassifier(const EntailmentClassifierConfig& con
                                          config.hidden_size,
                                      std::ssize(config.labels)))) {
   if (!config.matching) second_ = child("second", LSTM(config.embedding_size, config.hidden_size));
-  if (config.attention != PairAttention::none)
+  if (config.attention != PairAttention::none) {
     attention_ = child("attention", WordByWordAttention(config.hidden_size));
+  }
 }
 
 // Reads second [B, T] in the light of first [B, S]: h* = tanh(W_p r_N + W_x h_N) [B, hidden], and
@@ -86,12 +87,14 @@ Prediction EntailmentClassifier::predict(const std::string& premise,
   Prediction prediction = detail::predict_label(logits, config_.labels);
   prediction.attention.title = hypothesis;
   std::vector<AttentionLayer>& layers = prediction.attention.layers;
-  if (backward.defined())
+  if (backward.defined()) {
     layers.push_back(attention_layer("premise to hypothesis", words_of(premise),
                                      words_of(hypothesis), backward));
-  if (forward.defined())
+  }
+  if (forward.defined()) {
     layers.push_back(
         attention_layer("hypothesis to premise", words_of(hypothesis), words_of(premise), forward));
+  }
   return prediction;
 }
 

@@ -86,9 +86,10 @@ Prediction HierarchicalClassifier::predict(const std::vector<std::string>& parts
 }
 
 HierarchicalClassifier::Encoded HierarchicalClassifier::encode(const Document& example) const {
-  if (example.parts.size() > max_text_tokens)
+  if (example.parts.size() > max_text_tokens) {
     detail::fail("a document has {} parts, and the limit is {}", example.parts.size(),
                  max_text_tokens);
+  }
   Encoded document{{}, detail::label_index(config_.labels, example.label)};
   for (const std::string& part : example.parts) document.parts.push_back(ids_of(part));
   return document;

@@ -35,8 +35,9 @@ SequenceClassifier::SequenceClassifier(const SequenceClassifierConfig& config, T
                                        {.bidirectional = config.bidirectional}))),
       output_(child("output", Linear((config.bidirectional ? 2 : 1) * config.hidden_size,
                                      std::ssize(config.labels)))) {
-  if (config.pooling == Pooling::attention)
+  if (config.pooling == Pooling::attention) {
     attention_ = child("attention", AttentionPooling(output_.weight.size(1)));
+  }
 }
 
 int SequenceClassifier::use_vectors(const WordVectors& vectors, bool frozen) {
@@ -71,9 +72,10 @@ Prediction SequenceClassifier::predict(const std::string& text) const {
   const auto [logits, weights] = read({encode({text})});
   Prediction prediction = detail::predict_label(logits, config_.labels);
   prediction.attention.title = text;
-  if (attention_)
+  if (attention_) {
     prediction.attention.layers = {
         attention_layer("words", {prediction.answer}, words_of(text), weights)};
+  }
   return prediction;
 }
 

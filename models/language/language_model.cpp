@@ -14,8 +14,9 @@ Ids last_columns(const Ids& rows, int count) {
 }  // namespace
 
 LanguageModel::LanguageModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {
-  if (tokenizer_.special_tokens() != SpecialTokens{})
+  if (tokenizer_.special_tokens() != SpecialTokens{}) {
     detail::fail("T5's tokenizer goes only with a t5 model");
+  }
 }
 
 Loss LanguageModel::text_loss(const Ids& rows) const {
@@ -37,8 +38,9 @@ double LanguageModel::mean_loss(const std::vector<int>& tokens) const {
     rows.emplace_back(tokens.begin() + first,
                       tokens.begin() + std::min(first + context() + 1, length));
     const bool is_last = first + context() >= length - 1;
-    if (is_last || std::ssize(rows) * context() >= 2048)
+    if (is_last || std::ssize(rows) * context() >= 2048) {
       total += text_loss(pad_tokens(std::exchange(rows, {}))).sum.item();
+    }
   }
   return total / (length - 1);
 }

@@ -23,8 +23,9 @@ void list_recurrent_language_model_fields(detail::ConfigFields& field,
 
 int role_size(const RecurrentLanguageModelConfig& config) {
   const int parts = config.window > 0 ? part_count(config.roles) : 1;
-  if (config.hidden_size % parts != 0)
+  if (config.hidden_size % parts != 0) {
     detail::fail("hidden_size {} does not divide into {} roles", config.hidden_size, parts);
+  }
   return config.hidden_size / parts;
 }
 
@@ -39,9 +40,10 @@ RecurrentLanguageModel::RecurrentLanguageModel(const RecurrentLanguageModelConfi
       lstm_(child("lstm", LSTM(config.embedding_size, config.hidden_size))),
       project_(child("project", Linear(role_size(config), config.embedding_size))),
       output_(child("output", Linear(config.embedding_size, vocab(), {.weight = embed_.weight}))) {
-  if (config.window > 0)
+  if (config.window > 0) {
     attention_ =
         child("attention", WindowedAttention(role_size(config), config.window, config.roles));
+  }
 }
 
 Tensor RecurrentLanguageModel::features(const Ids& tokens) const {

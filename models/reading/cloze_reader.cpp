@@ -51,8 +51,9 @@ Loss ClozeReader::loss(const std::vector<Encoded>& batch) const {
 int ClozeReader::count_right(const std::vector<Encoded>& batch) const {
   const Ids best = argmax(word_probabilities(read(batch), batch));
   int right = 0;
-  for (int b = 0; b < best.numel(); ++b)
+  for (int b = 0; b < best.numel(); ++b) {
     right += batch[b].firsts[best[b]] == batch[b].answer + 1 ? 1 : 0;
+  }
   return right;
 }
 
@@ -80,8 +81,9 @@ ClozeReader::Encoded ClozeReader::encode(const PassageQuestion& example) const {
     encoded.firsts.push_back(firsts.emplace(word, std::ssize(encoded.firsts) + 1).first->second);
   }
   const auto [start, end] = detail::answer_span(tokens, example);
-  if (start != end)
+  if (start != end) {
     detail::fail("a cloze answer is one word, but \"{}\" is not", example.answers[0]);
+  }
   encoded.answer = start < 0 ? -1 : encoded.firsts[start] - 1;
   return encoded;
 }

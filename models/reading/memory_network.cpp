@@ -76,14 +76,16 @@ MemoryNetwork::Encoded MemoryNetwork::encode(const Story& example) const {
     return ids_of(text);
   };
   const std::vector<int> answer = ids_of(example.answer);
-  if (answer.size() > 1)
+  if (answer.size() > 1) {
     detail::fail("a memory network's answer is one word, but \"{}\" is not", example.answer);
+  }
   Encoded story{{},
                 without_stop(example.question),
                 answer.empty() || answer[0] == unknown_token ? -1 : answer[0]};
   const int count = static_cast<int>(example.sentences.size());
-  for (int i = std::max(count - config_.memories, 0); i < count; ++i)
+  for (int i = std::max(count - config_.memories, 0); i < count; ++i) {
     story.sentences.push_back(without_stop(example.sentences[i]));
+  }
   return story;
 }
 

@@ -61,8 +61,9 @@ std::unique_ptr<Seq2Seq> make_seq2seq(const TranslatorConfig& config,
     default:
       if (attention) fail("only rnn-attention and pre-attention take a custom attention");
       if (config.architecture == Architecture::t5) return std::make_unique<detail::T5>(config);
-      if (config.architecture == Architecture::rnn)
+      if (config.architecture == Architecture::rnn) {
         return std::make_unique<detail::PlainRnn>(config);
+      }
       return std::make_unique<detail::Transformer>(config);
   }
 }

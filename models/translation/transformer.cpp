@@ -37,8 +37,9 @@ DecoderState Transformer::start(const Ids& source) const {
   if (encoder_norm_) x = (*encoder_norm_)(x);
 
   DecoderState state{.tensors = std::vector<Tensor>(2 * decoder_.size())};
-  for (const TransformerDecoderLayer& layer : decoder_)
+  for (const TransformerDecoderLayer& layer : decoder_) {
     state.memories.push_back(layer.prepare(x, visible));
+  }
   return state;
 }
 

@@ -30,8 +30,9 @@ AttentionLayer sharp_pixels(const std::string& name, const std::vector<double>& 
   for (double centre : centres) {
     map.queries.push_back(fmt::format("glimpse {}", map.queries.size() + 1));
     const long first = std::lround(centre - patch / 2.0);
-    for (int pixel = 0; pixel < pixels; ++pixel)
+    for (int pixel = 0; pixel < pixels; ++pixel) {
       map.weights.push_back(pixel >= first && pixel < first + patch ? 1 : 0);
+    }
   }
   return {name, {map}};
 }
@@ -90,8 +91,9 @@ int GlimpseClassifier::count_right(const std::vector<Encoded>& batch) const {
 }
 
 GlimpseClassifier::Encoded GlimpseClassifier::encode(const LabelledImage& example) const {
-  if (example.pixels.rank() != 2)
+  if (example.pixels.rank() != 2) {
     detail::fail("expected an image [height, width], got {}", example.pixels.shape());
+  }
   return {example.pixels, detail::label_index(config_.labels, example.label)};
 }
 

@@ -235,8 +235,9 @@ TEST_CASE("dropout keeps the mean, follows its seed and acts only in training") 
   const Training training(1);
   CHECK_FALSE(agree(dropout(x, 0.5F), dropout(x, 0.5F)));
   CHECK(agree(dropout(x, 0), x, 0));
-  for (float bad : {-0.1F, 1.0F, not_a_number})
+  for (float bad : {-0.1F, 1.0F, not_a_number}) {
     CHECK_THROWS_WITH(dropout(x, bad), mentions("dropout"));
+  }
   const Inference inference;
   CHECK(agree(dropout(x, 0.5F), x, 0));
 }

@@ -115,8 +115,9 @@ TEST_CASE("translate writes n-best rows and attention files") {
   const SavedModel model;
   std::string rows = "1\t0.0000\t\n";
   const auto translations = model.translator.translate({"dog"}, {.beam = 7, .n_best = 7});
-  for (const Candidate& c : translations[0].n_best)
+  for (const Candidate& c : translations[0].n_best) {
     rows += fmt::format("2\t{:.4f}\t{}\n", c.score, c.text);
+  }
   CHECK(model.run({"--n-best", "7"}, "\ndog\n").out == rows);
 
   CHECK(model.run({"--attention", model.folder / "a.json"}).out == model.expected({}));

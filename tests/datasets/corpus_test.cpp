@@ -111,8 +111,9 @@ TEST_CASE("held-out sources are not in training, and no pair is lost") {
   Random random(3);
   for (int seed = 0; seed < 20; ++seed) {
     Pairs pairs;
-    for (int i = 0; i < 100; ++i)
+    for (int i = 0; i < 100; ++i) {
       pairs.push_back({std::to_string(random.below(60)), std::to_string(i)});
+    }
     CorpusSplit split = hold_out({pairs}, 15, seed);
     CHECK(split.held_out.size() == 15);
     CHECK(split.held_out == hold_out({pairs}, 15, seed).held_out);

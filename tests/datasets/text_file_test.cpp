@@ -76,8 +76,9 @@ TEST_CASE("characters and lines may straddle the reader's chunks") {
   Lines lines(300);
   std::string bytes;
   for (std::string& line : lines) {
-    for (int n = random.below(400); n > 0; --n)
+    for (int n = random.below(400); n > 0; --n) {
       line += std::array{"a", "é", "猫", "🙂"}[random.below(4)];
+    }
     bytes += line + "\r\n";
   }
   CHECK(lines_in(bytes) == lines);

@@ -104,8 +104,9 @@ TEST_CASE("any ids decode to one clean line, which is empty only if all are blan
     });
     REQUIRE((blank || !text.empty()));
   }
-  for (int id : {pad_token, start_token, end_token})
+  for (int id : {pad_token, start_token, end_token}) {
     CHECK(std::ranges::binary_search(tokenizer.blank_tokens(), id));
+  }
   CHECK_FALSE(std::ranges::binary_search(tokenizer.blank_tokens(), tokenizer.encode("der").back()));
   CHECK(tokenizer.token(end_token) == "</s>");
   CHECK_THROWS_WITH(tokenizer.decode({-1}), mentions("id -1"));
@@ -117,8 +118,9 @@ TEST_CASE("byte tokens that spell a space are blank") {
   int spaces = 0;
   for (char32_t c = 0; c <= 0xFEFF; ++c) {
     if (c == 1 || c == 2 || !detail::is_invisible(c)) continue;  // 1 and 2 stand for ▁ and ▅
-    for (unsigned char byte : detail::to_utf8({&c, 1}))
+    for (unsigned char byte : detail::to_utf8({&c, 1})) {
       CHECK(std::ranges::binary_search(bpe.blank_tokens(), end_token + 1 + byte));
+    }
     ++spaces;
   }
   CHECK(spaces > 80);

@@ -20,8 +20,9 @@ std::vector<std::string> matches_in(const std::filesystem::path& file, const std
     if (line.starts_with(opens)) {
       while (std::getline(lines, line) && !line.starts_with(closes)) continue;
     }
-    for (std::sregex_iterator at(line.begin(), line.end(), pattern), end; at != end; ++at)
+    for (std::sregex_iterator at(line.begin(), line.end(), pattern), end; at != end; ++at) {
       found.push_back(at->str(1));
+    }
   }
   return found;
 }
@@ -43,8 +44,9 @@ std::set<std::string> anchors_of(const std::filesystem::path& page) {
 void add_reached_headers(const std::string& header, std::set<std::string>& headers) {
   static const std::regex include("^#include \"(.*)\"");
   if (!headers.insert(header).second) return;
-  for (const std::string& next : matches_in(project / header, include))
+  for (const std::string& next : matches_in(project / header, include)) {
     add_reached_headers(next, headers);
+  }
 }
 
 }  // namespace
@@ -86,8 +88,9 @@ TEST_CASE("the reference has every public name") {
   add_reached_headers("heed.hpp", headers);
   int names = 0;
   for (const std::string& header : headers) {
-    if (contents_of(project / header).find("namespace heed::detail {") != std::string::npos)
+    if (contents_of(project / header).find("namespace heed::detail {") != std::string::npos) {
       continue;
+    }
     for (const std::string& name :
          matches_in(project / header, declared, "namespace detail {", "}  // namespace detail")) {
       if (name == "heed" || name == "operator") continue;

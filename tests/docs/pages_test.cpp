@@ -50,8 +50,9 @@ std::vector<fs::path> tutorial_sources() {
   std::vector<fs::path> sources;
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "tutorials")) {
     const fs::path& path = entry.path();
-    if (path.extension() == ".cpp" && std::isdigit(path.filename().string()[0]) != 0)
+    if (path.extension() == ".cpp" && std::isdigit(path.filename().string()[0]) != 0) {
       sources.push_back(path);
+    }
   }
   REQUIRE(sources.size() >= 10);
   return sources;

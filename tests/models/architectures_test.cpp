@@ -122,8 +122,9 @@ TEST_CASE("every translator passes the gradient check, and its loss reaches ever
   for_each_model([](const Seq2Seq& model) {
     // Keeps the feed-forward ReLUs off their kinks: half of the units are on, and half off.
     for (NamedTensor& parameter : model.named_parameters()) {
-      if (parameter.name.ends_with("linear1.bias"))
+      if (parameter.name.ends_with("linear1.bias")) {
         parameter.tensor.copy_from(vector_of({4, -4, 4, -4, 4}));
+      }
     }
     const auto loss = [&] { return model.loss(source(), target(), {.smoothing = 0.1F}).mean(); };
     CHECK(check_gradients(loss, model));
@@ -257,7 +258,8 @@ TEST_CASE("a bad config is an error that names what is wrong") {
       {"feed", tiny(transformer, [](TranslatorConfig& c) { c.feed_forward_size = 0; })},
       {"dropout", tiny(pre_attention, [](TranslatorConfig& c) { c.dropout = 1; })},
       {"custom", variants().at("attention, custom")}};
-  for (const auto& config : bad)
+  for (const auto& config : bad) {
     CHECK_THROWS_WITH(make_seq2seq(config.second), mentions(config.first));
+  }
   CHECK_THROWS_WITH(make_seq2seq(tiny(rnn_attention), make_diagonal), mentions("custom"));
 }

@@ -26,8 +26,9 @@ TEST_CASE("T5 has the ids, logits, gradients and greedy output of transformers")
   const Translator t5 = Translator::load(t5_fixtures / name);
 
   std::vector<std::vector<int>> ids;
-  for (const auto& text : all["texts"])
+  for (const auto& text : all["texts"]) {
     ids.push_back(t5.tokenizer().encode(text.get<std::string>()));
+  }
   CHECK(ids == expected["ids"].get<std::vector<std::vector<int>>>());
 
   const std::vector<int> target = t5.tokenizer().encode(all["target"].get<std::string>());
@@ -46,8 +47,9 @@ TEST_CASE("T5 has the ids, logits, gradients and greedy output of transformers")
 
   const auto results = greedy_search(t5.model(), pad_with_end(ids, t5_tokens.end),
                                      {.min_length = 13, .max_length = 13});
-  for (std::size_t i = 0; i < ids.size(); ++i)
+  for (std::size_t i = 0; i < ids.size(); ++i) {
     CHECK(results[i].tokens == expected["greedy"][i].get<std::vector<int>>());
+  }
 }
 
 TEST_CASE("T5 works with every decoding method, a prefix and the viewer, and is saved whole") {

@@ -87,8 +87,9 @@ TEST_CASE("a model that prefers to end, or to write blanks, still gives one line
       small_translator({.architecture = Architecture::transformer, .pre_norm = true}, kind);
   const Tokenizer& tokenizer = translator.tokenizer();
   std::vector<float> logits(tokenizer.size());
-  for (int id = 0; id < tokenizer.size(); ++id)
+  for (int id = 0; id < tokenizer.size(); ++id) {
     logits[id] = std::ranges::binary_search(tokenizer.blank_tokens(), id) ? 30 : 0;
+  }
   logits[end_token] = 60;
 
   // The decoder's last LayerNorm now always gives ones, so the logits are the output rows' sums.
@@ -117,8 +118,9 @@ TEST_CASE("eight threads translate as one does") {
   const auto work = [&](int i) {
     Lines results;
     for (const Translation& t :
-         translator.translate(lines, {.sample = i % 2 == 1, .max_length = 12, .attention = true}))
+         translator.translate(lines, {.sample = i % 2 == 1, .max_length = 12, .attention = true})) {
       results.push_back(fmt::format("{} {}", t.text, t.score));
+    }
     return results;
   };
   std::vector<Lines> results(8);
@@ -212,7 +214,8 @@ TEST_CASE("translate() takes a bare model, and a tokenizer that was saved by its
     CHECK(texts_of(bare) == texts_of(expected));
     CHECK(bare[0].score == expected[0].score);
     CHECK(translate(translator.model(), tokenizer, lines)[0].score != expected[0].score);
-    if (kind == TokenKind::bpe)
+    if (kind == TokenKind::bpe) {
       CHECK_THROWS_WITH(tokenizer.save(folder / "words.json"), mentions("tokenizer.model"));
+    }
   }
 }

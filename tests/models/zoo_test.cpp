@@ -41,8 +41,9 @@ void check_promises(const Model& model, const std::vector<Example>& examples, Pr
   CHECK(model.count_right(encoded) ==
         model.count_right({encoded[0]}) + model.count_right({encoded[1]}));
   together().backward();
-  if (!std::is_same_v<Model, GlimpseClassifier>)
+  if (!std::is_same_v<Model, GlimpseClassifier>) {
     CHECK_THAT(model.summary(), !mentions("never reached"));
+  }
 
   const TemporaryFolder folder;
   model.save(folder / "model");

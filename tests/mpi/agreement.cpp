@@ -29,8 +29,9 @@ struct Watcher : SGD {
   using SGD::SGD;
   void update(Tensor& weight, const Tensor& gradient, float scale,
               History& history) const override {
-    if (history.steps == 1)
+    if (history.steps == 1) {
       first.push_back({fmt::format("gradient {}", first.size()), gradient * scale});
+    }
     SGD::update(weight, gradient, scale, history);
   }
   mutable std::vector<NamedTensor> first;
@@ -54,8 +55,9 @@ int main(int argc, char** argv) try {
   int calls = 0;
   TrainingTask task = example_task(sentences,
                                    [&](const auto& batch) {
-                                     if (mode == "fail" && !is_first_process() && ++calls == 3)
+                                     if (mode == "fail" && !is_first_process() && ++calls == 3) {
                                        throw Error("one process failed");
+                                     }
                                      return model.loss(batch);
                                    },
                                    {.batch = 5});

@@ -99,8 +99,9 @@ TEST_CASE("a row with every key masked has zero weights, zero output and finite 
     CHECK(sum(abs(select(out.context, 0, 0))).item() == 0);
     CHECK(mean(sum(select(out.weights, 0, 1), -1)).item() == Approx(1));
     sum(square(joined({out.context, out.weights}) + 1)).backward();
-    for (const Tensor& source : along_with(attention->parameters(), {queries, x}))
+    for (const Tensor& source : along_with(attention->parameters(), {queries, x})) {
       CHECK(all_finite(source.grad()));
+    }
   }
 }
 

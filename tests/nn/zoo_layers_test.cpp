@@ -33,8 +33,9 @@ void check_zoo_case(const std::string& name, const Module& module,
 
   Inputs inputs;
   std::vector<Tensor> sources = module.parameters();
-  for (const NamedTensor& input : fixture.group("input"))
+  for (const NamedTensor& input : fixture.group("input")) {
     sources.push_back(inputs[input.name] = trainable(input.tensor));
+  }
   CAPTURE(name);
   CHECK(check_gradients([&] { return forward(inputs); }, sources, {.step = 4e-3F}));
 }
@@ -112,8 +113,9 @@ TEST_CASE("a sequence with nothing visible gives zeros, and finite gradients") {
          attention_over_attention(x, none, x, none).weights,
          AttentionFlow(4)(x, {}, x, none).to_question, choice.context, choice.log_probability});
   };
-  for (const Tensor& values : result_and_gradients(all, {x}))
+  for (const Tensor& values : result_and_gradients(all, {x})) {
     CHECK(agree(values, zeros(values.shape())));
+  }
 }
 
 TEST_CASE("the retina agrees with PyTorch's pooling, and the glimpse network with differences") {

@@ -81,8 +81,9 @@ TEST_CASE("Adam's kernel matches its twin at any size") {
     return weight;
   };
   on_every_target([&] {
-    for (const int size : {1, 7, 16, 33, 20001})
+    for (const int size : {1, 7, 16, 33, 20001}) {
       CHECK(agree(trained(size, false), trained(size, true)));
+    }
   });
 }
 

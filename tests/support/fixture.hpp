@@ -23,8 +23,9 @@ class Fixture {
     const std::string prefix = fmt::format("{}/{}/", name_, group);
     std::vector<NamedTensor> found;
     for (const NamedTensor& entry : tensors_) {
-      if (entry.name.starts_with(prefix))
+      if (entry.name.starts_with(prefix)) {
         found.push_back({entry.name.substr(prefix.size()), entry.tensor});
+      }
     }
     return found;
   }
@@ -54,8 +55,9 @@ inline void check_against(const Fixture& fixture, const Module& module,
     CAPTURE(fixture.name(), reference);
     const UseReference twins(reference);
     Inputs inputs;
-    for (const NamedTensor& input : fixture.group("input"))
+    for (const NamedTensor& input : fixture.group("input")) {
       inputs[input.name] = trainable(input.tensor);
+    }
     std::vector<NamedTensor> sources = module.named_parameters();
     for (const auto& input : inputs) sources.push_back({input.first, input.second});
 

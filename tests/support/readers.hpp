@@ -23,8 +23,9 @@ inline void read_table(const std::filesystem::path& file) {
   for (const std::vector<std::string>& columns : {std::vector<std::string>{}, {"en", "de"}}) {
     try {
       const std::vector<TextPair> pairs = read_corpus({file}, {columns}).pairs;
-      for (const std::string& text : both_sides_of(pairs))
+      for (const std::string& text : both_sides_of(pairs)) {
         must_hold(!text.empty() && normalize_text(text) == text, "a text is not normalised");
+      }
     } catch (const Error&) {
       if (!columns.empty()) throw;
     }

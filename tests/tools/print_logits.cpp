@@ -29,8 +29,9 @@ int main(int argc, char** argv) try {
   const Inference inference;
   const Tensor logits = translator.model().logits(read_ids(argv[2]), read_ids(argv[3]));
   int printed = 0;
-  for (float value : logits.values())
+  for (float value : logits.values()) {
     fmt::print("{}{}", value, ++printed % logits.size(-1) == 0 ? '\n' : ' ');
+  }
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());

@@ -8,8 +8,9 @@ TEST_CASE("an epoch of a seq2seq task adds up to the loss of all its pairs") {
   const auto model = make_seq2seq({.vocab_size = 9, .embedding_size = 4, .hidden_size = 4});
   std::vector<TokenPair> pairs;
   pairs.reserve(20);
-  for (int i = 0; i < 20; ++i)
+  for (int i = 0; i < 20; ++i) {
     pairs.push_back({std::vector<int>(1 + i % 3, 4 + i % 5), std::vector<int>(1 + i % 4, 8)});
+  }
   const Ids sources = pad_with_end(each(pairs, &TokenPair::source));
   const Ids targets = pad_with_end(each(pairs, &TokenPair::target));
 

@@ -176,8 +176,9 @@ TEST_CASE("a run stopped at any batch resumes to the same bits") {
     CHECK(after.weights() == unbroken.weights());
     CHECK(after.calls <= 15 - (stop % 2 == 0 ? stop : (stop - 1) / 5 * 5));
     REQUIRE(result.history.size() == 3);
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       CHECK(result.history[i].train_loss == expected.history[i].train_loss);
+    }
     const std::string log = contents_of(folder / "run/log.jsonl");
     CHECK(std::count(log.begin(), log.end(), '\n') == 3);
   }

@@ -26,11 +26,13 @@ inline RunningText running_text(const Lesson& lesson, int count,
   for (const std::string& line : lines) text.train += line + '\n';
   if (lesson.valid.empty()) {
     const std::size_t cut = text.train.find('\n', text.train.size() / 10 * 9);
-    if (cut == std::string::npos || cut + 3 >= text.train.size())
+    if (cut == std::string::npos || cut + 3 >= text.train.size()) {
       throw heed::Error("there are too few lines to hold a tenth out");
+    }
     return {text.train.substr(0, cut + 1), text.train.substr(cut + 1)};
   }
-  for (const std::string& line : heed::read_lines(only_file(lesson.valid), lesson.text()))
+  for (const std::string& line : heed::read_lines(only_file(lesson.valid), lesson.text())) {
     text.valid += line + '\n';
+  }
   return text;
 }

@@ -81,8 +81,9 @@ Model saved_and_loaded(const Lesson& lesson, const Model& model,
 inline void save_attention(const Lesson& lesson, const std::string& name,
                            const heed::AttentionExample& example) {
   lesson.save(name + ".html", heed::to_html({example}));
-  if (!example.layers.empty())
+  if (!example.layers.empty()) {
     lesson.save(name + ".svg", heed::to_svg(example.layers.back().heads, {.columns = 4}));
+  }
 }
 
 inline std::string any_of(const std::vector<std::string>& words) {
