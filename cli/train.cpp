@@ -130,7 +130,8 @@ void add_train_command(CLI::App& program) {
           "A TOML file of these flags, which the command line overrides")
       ->type_name("FILE")
       ->configurable(false);
-#if CLI11_VERSION_MINOR >= 6  // which would otherwise look for the required options first
+// From 2.6, it would otherwise look for the required options first.
+#if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
   command.get_option("--config")->callback_priority(CLI::CallbackPriority::PreRequirementsCheck);
 #endif
   command.add_option("--model", arguments->model, "The kind of model; required without --init")

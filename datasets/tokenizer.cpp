@@ -210,9 +210,12 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& path) {
-  std::string bytes = detail::read_bytes(path, max_tokenizer_bytes);
-  if (!bytes.starts_with('{') && path.extension() != ".json") {
-    return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, path.string())));
+  return deserialize(detail::read_bytes(path, max_tokenizer_bytes), path.string());
+}
+
+Tokenizer Tokenizer::deserialize(const std::string& bytes, const std::string& name) {
+  if (!bytes.starts_with('{') && !name.ends_with(".json")) {
+    return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, name)));
   }
   try {
     nlohmann::json json = nlohmann::json::parse(bytes);
@@ -225,10 +228,9 @@ Tokenizer Tokenizer::load(const std::filesystem::path& path) {
       return Tokenizer(std::make_shared<State>(options, tokens));
     }
   } catch (const nlohmann::json::exception&) {
-    detail::fail("{} is damaged, or not a heed tokenizer", path.string());
+    detail::fail("{} is damaged, or not a heed tokenizer", name);
   }
-  detail::fail("{}: the kind of token must be \"word\", \"character\" or \"spaced\"",
-               path.string());
+  detail::fail("{}: the kind of token must be \"word\", \"character\" or \"spaced\"", name);
 }
 
 Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {

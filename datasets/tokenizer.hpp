@@ -49,6 +49,8 @@ class Tokenizer {
   static Tokenizer load_t5(const std::filesystem::path& path, int vocab);
   std::string serialize() const;  // the bytes of that file
   std::string file_name() const;  // its usual name: tokenizer.model, tokenizer.json or spiece.model
+  // load(), from bytes. `name` stands for the file in errors.
+  static Tokenizer deserialize(const std::string& bytes, const std::string& name = "the tokenizer");
 
   // The ids of normalize_text(text), without an end token. Blank text has none.
   std::vector<int> encode(std::string_view text) const;

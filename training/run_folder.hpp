@@ -9,6 +9,7 @@ namespace heed::detail {
 inline constexpr const char* checkpoint_file = "checkpoint.safetensors";
 inline constexpr const char* log_file = "log.jsonl";
 inline constexpr const char* report_file = "report.html";
+inline constexpr const char* subwords_file = "tokenizer.model";
 
 // Whether `path` exists. Not being allowed to look is an error.
 bool is_present(const std::filesystem::path& path);

@@ -47,12 +47,10 @@ void check_recipe(const TranslatorRecipe& recipe) {
 // Saves the held-out pairs. A user's own file of that name is never replaced.
 void save_held_out(const std::filesystem::path& folder, const std::vector<TextPair>& pairs) {
   const std::filesystem::path path = folder / held_out_file;
-  if (is_present(folder / checkpoint_file)) return;  // the resumed run has saved them
   if (is_present(path) && read_corpus({path}).pairs != pairs) {
     fail("{} already exists and holds other pairs; remove it or choose another folder",
          path.string());
   }
-  create_folder(folder);
   write_tsv(path, pairs);
 }
 
@@ -131,11 +129,13 @@ Metadata identity_of(const Translator& translator, const TranslatorRecipe& recip
   std::string config, word;  // on one line
   for (std::istringstream json(config_to_json(translator.config())); json >> word;) config += word;
 
-  return {{"tokenizer", checksum_of(translator.tokenizer().serialize())},
-          {"model", config},
-          {"frozen", frozen},
-          {"init", first_weights.empty() ? "none" : checksum_of(first_weights)},
-          {"criterion", std::to_string(static_cast<int>(recipe.criterion))}};
+  Metadata identity = {{"tokenizer", checksum_of(translator.tokenizer().serialize())},
+                       {"model", config},
+                       {"frozen", frozen},
+                       {"init", first_weights.empty() ? "none" : checksum_of(first_weights)},
+                       {"criterion", std::to_string(static_cast<int>(recipe.criterion))}};
+  if (learns_subwords(recipe)) identity["subwords"] = std::to_string(recipe.tokenizer.vocab_size);
+  return identity;
 }
 
 struct GreedyScores {
@@ -203,8 +203,12 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   AdamW optimizer(model.parameters(), recipe.optimizer);
 
   const bool held_out = recipe.valid.empty() && !data.valid.empty();
-  if (held_out && is_first_process() && !recipe.training.folder.empty()) {
-    detail::save_held_out(recipe.training.folder, data.valid_text);
+  const std::filesystem::path& folder = recipe.training.folder;
+  if (is_first_process() && !folder.empty() &&
+      !detail::is_present(folder / detail::checkpoint_file)) {
+    detail::create_folder(folder);
+    if (held_out) detail::save_held_out(folder, data.valid_text);
+    if (detail::learns_subwords(recipe)) data.tokenizer.save(folder / detail::subwords_file);
   }
   progress.line(fmt::format("training on {} pairs, validating on {}{}", result.train_pairs,
                             result.valid_pairs, held_out ? " held out" : ""));

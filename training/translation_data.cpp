@@ -6,14 +6,28 @@
 
 #include "models/lines.hpp"
 #include "models/translation/config_file.hpp"
+#include "training/exchange.hpp"
+#include "training/run_folder.hpp"
 
 namespace heed::detail {
 namespace {
 
 constexpr std::size_t shown_pairs = 8;
 
+// A resumed run keeps its subwords, as another release of SentencePiece might choose others.
+std::optional<Tokenizer> subwords_to_resume(const TranslatorRecipe& recipe) {
+  if (!recipe.training.resume || !learns_subwords(recipe)) return {};
+  const JointWork together;
+  const std::filesystem::path &folder = recipe.training.folder, path = folder / subwords_file;
+  const bool saved = is_first_process() && is_present(folder / checkpoint_file) && is_present(path);
+  const std::string bytes = from_first(saved ? Tokenizer::load(path).serialize() : "");
+  if (bytes.empty()) return {};
+  return Tokenizer::deserialize(bytes);
+}
+
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe) {
   if (!recipe.init.empty()) return read_translator_files(recipe.init).tokenizer;
+  if (const std::optional<Tokenizer> saved = subwords_to_resume(recipe)) return *saved;
   std::vector<std::string> texts = both_sides_of(pairs);
   texts.insert(texts.end(), recipe.model.prefix.empty() ? 0 : pairs.size(), recipe.model.prefix);
   return Tokenizer::train(texts, recipe.tokenizer);

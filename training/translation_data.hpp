@@ -15,6 +15,10 @@ struct TranslationData {
   int too_long = 0;
 };
 
+inline bool learns_subwords(const TranslatorRecipe& recipe) {
+  return recipe.init.empty() && recipe.tokenizer.kind == TokenKind::bpe;
+}
+
 TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorRecipe& recipe);
 
 // Checksums, by which a resumed run knows that it has the same data.

@@ -78,7 +78,7 @@ Loss GlimpseClassifier::loss(const std::vector<Encoded>& batch) const {
   const Episode episode = look(batch);
   const Ids labels(each(batch, &Encoded::label));
   Loss loss = cross_entropy(episode.logits, labels);
-  const Tensor reward = to_tensor(to_tensor(argmax(episode.logits)) == to_tensor(labels));
+  const Tensor reward = to_tensor(argmax(episode.logits) == labels);
   for (std::size_t t = 0; t < episode.baselines.size(); ++t) {
     loss.sum = loss.sum + reinforce(episode.log_probabilities[t], reward, episode.baselines[t]) +
                mse_loss(episode.baselines[t], reward).sum;

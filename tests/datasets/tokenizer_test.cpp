@@ -137,6 +137,8 @@ TEST_CASE("a tokenizer is repeatable, can be saved, and serves several threads")
   Tokenizer loaded = Tokenizer::load(folder.write(tokenizer.file_name(), bytes));
   CHECK(loaded.kind() == kind);
   CHECK(loaded.size() == tokenizer.size());
+  CHECK(Tokenizer::deserialize(bytes).encode(texts[0]) == tokenizer.encode(texts[0]));
+  CHECK_THROWS_WITH(Tokenizer::deserialize("{", "my bytes"), mentions("my bytes is damaged"));
   std::vector<std::vector<int>> ids(texts.size());
   std::vector<std::thread> threads(4);
   for (std::size_t t = 0; t < threads.size(); ++t) {

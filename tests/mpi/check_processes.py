@@ -63,7 +63,7 @@ def check_own_model(folder: Path) -> None:
 
 
 def training(folder: Path, name: str, *more: str) -> list[object]:
-    flags = "--model transformer --tokens word --dropout 0 --embedding-size 32 --threads 1"
+    flags = "--model transformer --vocab-size 500 --dropout 0 --embedding-size 32 --threads 1"
     flags += " --encoder-layers 1 --decoder-layers 1 --validate-every 50"
     return ["train", *flags.split(), "--train", folder / "pairs.tsv", "--out", folder / name, *more]
 

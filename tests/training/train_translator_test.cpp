@@ -130,6 +130,25 @@ TEST_CASE("a translator's run resumes only with the same data and model") {
   CHECK(contents_of(folder / "model/model.safetensors") == weights);
 }
 
+TEST_CASE("a resumed run reads its subwords instead of learning them again") {
+  const TemporaryFolder folder;
+  TranslatorRecipe recipe = tiny_recipe(Architecture::rnn_attention, 2);
+  recipe.tokenizer = {.kind = TokenKind::bpe, .vocab_size = 320};
+  recipe.training.folder = folder / "model";
+  recipe.training.resume = true;
+  train_translator(ten_pairs, recipe);
+  CHECK(train_translator(ten_pairs, recipe).training.steps == 2);
+
+  TranslatorRecipe larger = recipe;
+  ++larger.tokenizer.vocab_size;
+  CHECK_THROWS_WITH(train_translator(ten_pairs, larger), mentions("differs in subwords"));
+  Corpus changed = ten_pairs;
+  changed.pairs.pop_back();
+  CHECK_THROWS_WITH(train_translator(changed, recipe), mentions("differs in"));
+  folder.write("model/tokenizer.model", "damaged");
+  CHECK_THROWS_WITH(train_translator(ten_pairs, recipe), mentions("tokenizer.model"));
+}
+
 TEST_CASE("fine-tuning starts from the saved weights and tokenizer") {
   const TemporaryFolder folder;
   TranslatorRecipe recipe = tiny_recipe(Architecture::rnn_attention, 150);
