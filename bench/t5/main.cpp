@@ -10,8 +10,8 @@ using namespace heed;
 
 namespace {
 
-constexpr int max_length =
-    101;  // the peers write 100 tokens at most, and heed counts the end token
+// The peers write 100 tokens at most, and heed counts the end token.
+constexpr int max_length = 101;
 
 // The seconds of the second call. The first warms up.
 double seconds_of(const std::function<void()>& warm_up, const std::function<void()>& work) {
@@ -23,7 +23,8 @@ double seconds_of(const std::function<void()>& warm_up, const std::function<void
 
 nlohmann::json decode(const Translator& t5, const std::vector<std::string>& sources, int beam,
                       int batch) {
-  const TranslateOptions options{.beam = beam, .batch = batch, .max_length = max_length};
+  TranslateOptions options{.beam = beam, .batch = batch, .max_length = max_length};
+  options.prefix = "";  // the sources have theirs, and a fine-tuned model would add it again
   std::vector<std::string> texts;
   const double seconds = seconds_of([&] { t5.translate({sources[0]}, options); },
                                     [&] { texts = texts_of(t5.translate(sources, options)); });
