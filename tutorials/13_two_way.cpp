@@ -45,7 +45,7 @@ void tutorial(const Lesson& lesson) {
     if (toy) config = {config.labels, 32, 32, attention, 0};
     const EntailmentClassifier model(config, tokenizer);
     before = accuracy(model, data.test);
-    fit(lesson, model, data, {.epochs = lesson.epochs(12, 4, 20), .rate = 0.005F});
+    fit(lesson, model, data, {.epochs = lesson.epochs(12, 7, 20), .rate = 0.005F});
 
     const auto denial = std::ranges::find(data.test, "contradicts", &SentencePair::label);
     const SentencePair& pair = denial == data.test.end() ? data.test[0] : *denial;
