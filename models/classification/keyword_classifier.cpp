@@ -1,5 +1,6 @@
 #include "models/classification/keyword_classifier.hpp"
 
+#include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
 #include "models/model_folder.hpp"
