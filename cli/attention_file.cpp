@@ -13,7 +13,7 @@
 
 #include "datasets/text_file.hpp"
 #include "models/translation/length_limit.hpp"
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 
 namespace heed::cli {
 

@@ -7,7 +7,7 @@
 #include "autograd/error.hpp"
 #include "autograd/random.hpp"
 #include "datasets/text_file.hpp"
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 
 namespace heed {
 

@@ -10,7 +10,7 @@
 #include "autograd/error.hpp"
 #include "datasets/line_splitter.hpp"
 #include "datasets/unicode.hpp"
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 
 namespace heed {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "datasets/tokenizer.hpp"
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 
 // Whether the files in a model folder are what their names say, and belong together.
 

@@ -2,8 +2,8 @@
 
 #include "datasets/byte_stream.hpp"
 #include "models/folder_checks.hpp"
-#include "nn/atomic_file.hpp"
 #include "nn/init.hpp"
+#include "nn/io/atomic_file.hpp"
 
 namespace heed::detail {
 namespace {

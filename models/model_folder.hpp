@@ -8,7 +8,7 @@
 
 #include "datasets/tokenizer.hpp"
 #include "models/config_fields.hpp"
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 
 // A model folder holds all that is needed to use a model: config.json, the tokenizer's file if it
 // has one, and model.safetensors. Each model's save() and load() are the way in and out.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 #include "training/collectives.hpp"
 #include "training/processes.hpp"
 

@@ -1,6 +1,6 @@
 #include "training/report.hpp"
 
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 #include "viz/html.hpp"
 #include "viz/labels.hpp"
 #include "viz/line_chart.hpp"

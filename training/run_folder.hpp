@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 
 namespace heed::detail {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "nn/io/safetensors.hpp"
 #include "nn/losses.hpp"
-#include "nn/safetensors.hpp"
 #include "optim/optimizer.hpp"
 #include "optim/schedule.hpp"
 #include "training/processes.hpp"

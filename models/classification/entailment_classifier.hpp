@@ -7,7 +7,7 @@
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"
 #include "nn/recurrent.hpp"
-#include "nn/word_by_word_attention.hpp"
+#include "nn/zoo/word_by_word_attention.hpp"
 
 namespace heed {
 

@@ -4,9 +4,9 @@
 
 #include "datasets/labelled.hpp"
 #include "models/prediction.hpp"
-#include "nn/attentive_encoder.hpp"
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"
+#include "nn/zoo/attentive_encoder.hpp"
 
 namespace heed {
 

@@ -5,8 +5,8 @@
 #include "datasets/labelled.hpp"
 #include "models/prediction.hpp"
 #include "nn/embedding.hpp"
-#include "nn/hard_attention.hpp"
 #include "nn/losses.hpp"
+#include "nn/zoo/hard_attention.hpp"
 
 namespace heed {
 

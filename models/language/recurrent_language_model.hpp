@@ -5,7 +5,7 @@
 #include "models/language/language_model.hpp"
 #include "nn/embedding.hpp"
 #include "nn/recurrent.hpp"
-#include "nn/windowed_attention.hpp"
+#include "nn/zoo/windowed_attention.hpp"
 
 namespace heed {
 

@@ -4,10 +4,10 @@
 
 #include "datasets/questions.hpp"
 #include "models/prediction.hpp"
-#include "nn/attention_over_attention.hpp"
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"
 #include "nn/recurrent.hpp"
+#include "nn/zoo/attention_over_attention.hpp"
 
 namespace heed {
 

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "models/reading/span_reader.hpp"
-#include "nn/attention_flow.hpp"
 #include "nn/embedding.hpp"
 #include "nn/recurrent.hpp"
+#include "nn/zoo/attention_flow.hpp"
 
 namespace heed {
 

@@ -5,7 +5,7 @@
 #include "datasets/questions.hpp"
 #include "models/prediction.hpp"
 #include "nn/losses.hpp"
-#include "nn/memory_hops.hpp"
+#include "nn/zoo/memory_hops.hpp"
 
 namespace heed {
 

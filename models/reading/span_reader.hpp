@@ -3,8 +3,8 @@
 #include "datasets/metrics/answers.hpp"
 #include "datasets/questions.hpp"
 #include "models/prediction.hpp"
-#include "nn/coattention.hpp"
 #include "nn/losses.hpp"
+#include "nn/zoo/coattention.hpp"
 
 namespace heed {
 

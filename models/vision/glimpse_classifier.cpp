@@ -5,7 +5,7 @@
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
 #include "models/model_folder.hpp"
-#include "nn/hard_attention.hpp"
+#include "nn/zoo/hard_attention.hpp"
 
 namespace heed {
 namespace {

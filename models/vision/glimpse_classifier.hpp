@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "models/prediction.hpp"
-#include "nn/glimpse.hpp"
 #include "nn/losses.hpp"
 #include "nn/recurrent_cell.hpp"
+#include "nn/zoo/glimpse.hpp"
 #include "viz/glimpse_path.hpp"
 
 namespace heed {

@@ -1,4 +1,4 @@
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 #include "tests/cli/run_program.hpp"
 #include "tests/support/tensors.hpp"
 

@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "datasets/batching.hpp"
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 #include "tests/cli/run_program.hpp"
 #include "tests/support/tensors.hpp"
 

@@ -4,9 +4,9 @@
 #include <numbers>
 
 #include "autograd/kernels/rows.hpp"
-#include "nn/hard_attention.hpp"
 #include "nn/losses.hpp"
 #include "nn/pooling.hpp"
+#include "nn/zoo/hard_attention.hpp"
 #include "tests/support/tensors.hpp"
 
 using namespace heed;

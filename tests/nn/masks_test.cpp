@@ -1,16 +1,16 @@
 // A causal mask [Q, T] and a padding mask [B, T] are never taken for each other.
 
 #include "nn/additive_attention.hpp"
-#include "nn/attention_flow.hpp"
-#include "nn/attention_over_attention.hpp"
-#include "nn/attentive_encoder.hpp"
-#include "nn/coattention.hpp"
 #include "nn/dot_attention.hpp"
-#include "nn/hard_attention.hpp"
 #include "nn/pooling.hpp"
 #include "nn/recurrent.hpp"
 #include "nn/transformer_layers.hpp"
-#include "nn/word_by_word_attention.hpp"
+#include "nn/zoo/attention_flow.hpp"
+#include "nn/zoo/attention_over_attention.hpp"
+#include "nn/zoo/attentive_encoder.hpp"
+#include "nn/zoo/coattention.hpp"
+#include "nn/zoo/hard_attention.hpp"
+#include "nn/zoo/word_by_word_attention.hpp"
 #include "tests/support/tensors.hpp"
 
 using namespace heed;

@@ -1,4 +1,4 @@
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 
 #include <sys/resource.h>
 

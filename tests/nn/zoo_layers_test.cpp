@@ -1,17 +1,17 @@
 // The zoo's layers on padded batches, against PyTorch on each example alone: see
 // tests/fixtures/make_zoo.py. Each also passes the gradient check.
 
-#include "nn/attention_flow.hpp"
-#include "nn/attention_over_attention.hpp"
-#include "nn/attentive_encoder.hpp"
 #include "nn/dot_attention.hpp"
-#include "nn/glimpse.hpp"
-#include "nn/hard_attention.hpp"
-#include "nn/memory_hops.hpp"
-#include "nn/relative_position_bias.hpp"
 #include "nn/rms_norm.hpp"
-#include "nn/windowed_attention.hpp"
-#include "nn/word_by_word_attention.hpp"
+#include "nn/zoo/attention_flow.hpp"
+#include "nn/zoo/attention_over_attention.hpp"
+#include "nn/zoo/attentive_encoder.hpp"
+#include "nn/zoo/glimpse.hpp"
+#include "nn/zoo/hard_attention.hpp"
+#include "nn/zoo/memory_hops.hpp"
+#include "nn/zoo/relative_position_bias.hpp"
+#include "nn/zoo/windowed_attention.hpp"
+#include "nn/zoo/word_by_word_attention.hpp"
 #include "tests/support/fixture.hpp"
 #include "tests/support/twins.hpp"
 

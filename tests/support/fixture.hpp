@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 #include "tests/support/tensors.hpp"
 
 namespace heed::testing {

@@ -6,7 +6,7 @@
 
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 #include "training/seq2seq_task.hpp"
 
 using namespace heed;

@@ -1,4 +1,4 @@
-#include "nn/relative_position_bias.hpp"
+#include "nn/zoo/relative_position_bias.hpp"
 
 #include <algorithm>
 #include <cmath>

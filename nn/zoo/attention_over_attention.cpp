@@ -1,4 +1,4 @@
-#include "nn/attention_over_attention.hpp"
+#include "nn/zoo/attention_over_attention.hpp"
 
 #include <unordered_map>
 

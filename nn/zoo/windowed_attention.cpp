@@ -1,4 +1,4 @@
-#include "nn/windowed_attention.hpp"
+#include "nn/zoo/windowed_attention.hpp"
 
 #include "autograd/ops.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nn/coattention.hpp"
+#include "nn/zoo/coattention.hpp"
 
 namespace heed {
 

@@ -1,4 +1,4 @@
-#include "nn/word_by_word_attention.hpp"
+#include "nn/zoo/word_by_word_attention.hpp"
 
 #include "autograd/ops.hpp"
 

@@ -1,4 +1,4 @@
-#include "nn/hard_attention.hpp"
+#include "nn/zoo/hard_attention.hpp"
 
 #include <cmath>
 

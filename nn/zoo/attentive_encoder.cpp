@@ -1,4 +1,4 @@
-#include "nn/attentive_encoder.hpp"
+#include "nn/zoo/attentive_encoder.hpp"
 
 namespace heed {
 

@@ -1,4 +1,4 @@
-#include "nn/attention_flow.hpp"
+#include "nn/zoo/attention_flow.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "nn/safetensors.hpp"
+#include "nn/io/safetensors.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +10,7 @@
 #include <set>
 #include <string_view>
 
-#include "nn/atomic_file.hpp"
+#include "nn/io/atomic_file.hpp"
 
 // The format: the header's length in 8 bytes, the header, then every tensor's values with no gaps.
 // The header is JSON: {"name": {"dtype": "F32", "shape": [2, 3], "data_offsets": [0, 24]}, ...}.

@@ -1,4 +1,4 @@
-#include "nn/coattention.hpp"
+#include "nn/zoo/coattention.hpp"
 
 #include "autograd/ops.hpp"
 

@@ -1,4 +1,4 @@
-#include "nn/memory_hops.hpp"
+#include "nn/zoo/memory_hops.hpp"
 
 #include "autograd/ops.hpp"
 #include "nn/init.hpp"

@@ -1,4 +1,4 @@
-#include "nn/glimpse.hpp"
+#include "nn/zoo/glimpse.hpp"
 
 #include <algorithm>
 #include <cmath>
