@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "models/translation/length_limit.hpp"
 #include "nn/io/atomic_file.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cli/attention_file.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "models/translator.hpp"
 
 namespace heed::cli {

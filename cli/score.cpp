@@ -6,11 +6,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/standard_output.hpp"
-#include "datasets/data_file.hpp"
 #include "datasets/metrics/bleu.hpp"
 #include "datasets/metrics/chrf.hpp"
 #include "datasets/metrics/rouge.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/readers/data_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 namespace heed::cli {
 namespace {

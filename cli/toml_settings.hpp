@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "autograd/error.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 // A TOML file as keys with values in text. It is a header so that the fuzzer, which is not linked
 // with the program, can include it.

@@ -6,8 +6,8 @@
 #include "autograd/array.hpp"
 #include "autograd/random.hpp"
 #include "datasets/corpus.hpp"
-#include "datasets/special_tokens.hpp"
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 
 namespace heed {
 

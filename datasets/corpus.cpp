@@ -6,7 +6,7 @@
 
 #include "autograd/error.hpp"
 #include "autograd/random.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "nn/io/atomic_file.hpp"
 
 namespace heed {

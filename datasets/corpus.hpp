@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 namespace heed {
 

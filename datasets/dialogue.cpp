@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "autograd/error.hpp"
-#include "datasets/unicode.hpp"
+#include "datasets/text/unicode.hpp"
 
 namespace heed {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "datasets/corpus.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 namespace heed {
 

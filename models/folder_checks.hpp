@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "nn/io/safetensors.hpp"
 
 // Whether the files in a model folder are what their names say, and belong together.

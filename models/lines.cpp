@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "datasets/batching.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "models/translate.hpp"
 
 namespace heed::detail {

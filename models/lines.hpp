@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "autograd/array.hpp"
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 
 // From lines of text to batches of ids.
 

@@ -1,6 +1,6 @@
 #include "models/model_folder.hpp"
 
-#include "datasets/byte_stream.hpp"
+#include "datasets/text/byte_stream.hpp"
 #include "models/folder_checks.hpp"
 #include "nn/init.hpp"
 #include "nn/io/atomic_file.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "models/config_fields.hpp"
 #include "nn/io/safetensors.hpp"
 

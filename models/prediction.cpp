@@ -1,7 +1,7 @@
 #include "models/prediction.hpp"
 
 #include "autograd/ops.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "nn/init.hpp"
 
 namespace heed {

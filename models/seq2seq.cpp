@@ -1,7 +1,7 @@
 #include "models/seq2seq.hpp"
 
 #include "autograd/ops.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 
 namespace heed {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "autograd/array.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "nn/attention.hpp"
 #include "nn/losses.hpp"
 #include "nn/module.hpp"

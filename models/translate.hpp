@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "models/decoding/forced.hpp"
 #include "models/decoding/mbr.hpp"
 #include "viz/attention_page.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "models/translate.hpp"
 #include "models/translation/config.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "autograd/ops.hpp"
-#include "datasets/word_vectors.hpp"
+#include "datasets/readers/word_vectors.hpp"
 #include "models/memory_limit.hpp"
 #include "models/translation/config_file.hpp"
 #include "nn/init.hpp"

@@ -1,6 +1,6 @@
 #include "training/translator_folder.hpp"
 
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "models/model_folder.hpp"
 #include "training/checkpoint.hpp"
 #include "training/run_folder.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "datasets/text_file.hpp"
-#include "datasets/unicode.hpp"
+#include "datasets/text/text_file.hpp"
+#include "datasets/text/unicode.hpp"
 
 namespace heed::detail {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "datasets/metrics/overlap.hpp"
-#include "datasets/unicode.hpp"
+#include "datasets/text/unicode.hpp"
 
 namespace heed {
 namespace {

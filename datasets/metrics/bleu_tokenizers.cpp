@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "datasets/unicode.hpp"
+#include "datasets/text/unicode.hpp"
 
 namespace heed::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "autograd/runtime.hpp"
 #include "datasets/metrics/overlap.hpp"
-#include "datasets/unicode.hpp"
+#include "datasets/text/unicode.hpp"
 
 namespace heed {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "datasets/questions.hpp"
+#include "datasets/readers/questions.hpp"
 
 namespace heed {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "datasets/labelled.hpp"
+#include "datasets/readers/labelled.hpp"
 #include "models/prediction.hpp"
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"

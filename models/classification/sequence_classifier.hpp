@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "datasets/labelled.hpp"
-#include "datasets/word_vectors.hpp"
+#include "datasets/readers/labelled.hpp"
+#include "datasets/readers/word_vectors.hpp"
 #include "models/prediction.hpp"
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"

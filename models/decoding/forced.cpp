@@ -5,7 +5,7 @@
 #include "autograd/kernels/parallel.hpp"
 #include "autograd/ops/create.hpp"
 #include "autograd/ops/rearrange.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {

@@ -8,7 +8,7 @@
 #include "autograd/kernels/parallel.hpp"
 #include "autograd/kernels/rows.hpp"
 #include "autograd/ops/index.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/memory_limit.hpp"
 
 namespace heed::detail {

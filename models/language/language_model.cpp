@@ -2,7 +2,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 namespace heed {
 namespace {

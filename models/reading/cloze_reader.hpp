@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "datasets/questions.hpp"
+#include "datasets/readers/questions.hpp"
 #include "models/prediction.hpp"
 #include "nn/embedding.hpp"
 #include "nn/losses.hpp"

@@ -1,7 +1,7 @@
 #include "models/reading/coattention_reader.hpp"
 
 #include "autograd/ops.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/model_folder.hpp"
 
 namespace heed {

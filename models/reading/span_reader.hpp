@@ -1,7 +1,7 @@
 #pragma once
 
 #include "datasets/metrics/answers.hpp"
-#include "datasets/questions.hpp"
+#include "datasets/readers/questions.hpp"
 #include "models/prediction.hpp"
 #include "nn/losses.hpp"
 #include "nn/zoo/coattention.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "datasets/metrics/perplexity.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 
 namespace heed {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "datasets/corpus.hpp"
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "models/statistical/ngram_model.hpp"
 #include "models/statistical/word_aligner.hpp"
 

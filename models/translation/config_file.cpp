@@ -1,7 +1,7 @@
 #include "models/translation/config_file.hpp"
 
 #include "datasets/dialogue.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/decoding/search.hpp"
 #include "models/model_folder.hpp"
 #include "models/translation/hugging_face.hpp"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "models/config_fields.hpp"
 #include "models/translation/config.hpp"
 

@@ -1,7 +1,7 @@
 #include "models/translation/rnn_attention.hpp"
 
 #include "autograd/ops.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/translation/layer_state.hpp"
 
 namespace heed::detail {

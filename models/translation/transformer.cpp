@@ -1,7 +1,7 @@
 #include "models/translation/transformer.hpp"
 
 #include "autograd/ops.hpp"
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/translation/layer_state.hpp"
 #include "nn/positions.hpp"
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "datasets/corpus.hpp"
-#include "datasets/questions.hpp"
-#include "datasets/word_vectors.hpp"
+#include "datasets/readers/questions.hpp"
+#include "datasets/readers/word_vectors.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

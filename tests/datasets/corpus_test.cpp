@@ -3,7 +3,7 @@
 #include <set>
 
 #include "autograd/random.hpp"
-#include "datasets/csv.hpp"
+#include "datasets/readers/csv.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

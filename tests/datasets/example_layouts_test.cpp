@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "datasets/labelled.hpp"
-#include "datasets/questions.hpp"
-#include "datasets/word_vectors.hpp"
+#include "datasets/readers/labelled.hpp"
+#include "datasets/readers/questions.hpp"
+#include "datasets/readers/word_vectors.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

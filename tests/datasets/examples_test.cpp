@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "datasets/labelled.hpp"
 #include "datasets/metrics/answers.hpp"
+#include "datasets/readers/labelled.hpp"
+#include "datasets/readers/word_vectors.hpp"
 #include "datasets/toy/stories.hpp"
-#include "datasets/word_vectors.hpp"
 #include "tests/support/temporary_folder.hpp"
 #include "tests/support/tensors.hpp"
 

@@ -1,4 +1,4 @@
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 #include <unistd.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "autograd/random.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
+#include "datasets/text/unicode.hpp"
 #include "datasets/toy/translation.hpp"
-#include "datasets/unicode.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

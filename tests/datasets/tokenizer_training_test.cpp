@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "autograd/runtime.hpp"
-#include "datasets/tokenizer.hpp"
+#include "datasets/tokenizers/tokenizer.hpp"
 #include "datasets/toy/translation.hpp"
 #include "tests/support/catch.hpp"
 

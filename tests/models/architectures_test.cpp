@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/translation/config.hpp"
 #include "tests/support/tensors.hpp"
 #include "tests/support/twins.hpp"

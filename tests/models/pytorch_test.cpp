@@ -1,7 +1,7 @@
 // Each architecture's logits, and ten steps of its training, against PyTorch's.
 // tests/fixtures/make_translators.py has the same cases.
 
-#include "datasets/special_tokens.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
 #include "models/translation/config.hpp"
 #include "optim/adam.hpp"
 #include "tests/support/fixture.hpp"

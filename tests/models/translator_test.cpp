@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "autograd/ops.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 #include "models/translation/config_file.hpp"
 #include "nn/linear.hpp"
 #include "tests/support/catch.hpp"

@@ -8,7 +8,7 @@
 
 #include "autograd/error.hpp"
 #include "datasets/corpus.hpp"
-#include "datasets/text_file.hpp"
+#include "datasets/text/text_file.hpp"
 
 // A tutorial's command line. Each tutorial's own is in usages.hpp.
 struct Usage {

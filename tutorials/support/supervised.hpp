@@ -1,6 +1,6 @@
 #pragma once
 
-#include "datasets/labelled.hpp"
+#include "datasets/readers/labelled.hpp"
 #include "models/prediction.hpp"
 #include "optim/adam.hpp"
 #include "training/supervised.hpp"

@@ -1,0 +1,159 @@
+#include "datasets/readers/labelled.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include "datasets/readers/column_names.hpp"
+#include "datasets/readers/json_records.hpp"
+#include "datasets/readers/records.hpp"
+#include "datasets/readers/selection.hpp"
+
+namespace heed {
+namespace {
+
+// The normalised cells of each row. These readers skip none, so one that lacks a cell is an error.
+std::vector<detail::TableRow> complete_rows(const detail::DataFile& file,
+                                            const CorpusOptions& options,
+                                            const detail::ColumnRoles& roles, const char* lack) {
+  std::vector<detail::TableRow> rows;
+  for (detail::SelectedRow& row : detail::select_columns(file, options, roles).rows) {
+    for (std::string& cell : row.cells) cell = normalize_text(cell);
+    if (row.fault == nullptr && std::ranges::count(row.cells, "") == 0) {
+      rows.push_back(std::move(row.cells));
+      continue;
+    }
+    if (row.fault != nullptr && std::string_view(row.fault) == "too many columns") {
+      detail::fail(
+          "{}, {}: too many columns; has a tab or a comma in a text made more columns than the "
+          "other rows have?",
+          file.name, to_string(row.place));
+    }
+    detail::fail("{}, {}: a row may not lack {}", file.name, to_string(row.place), lack);
+  }
+  return rows;
+}
+
+bool starts_with_tsv_header(const detail::DataFile& file, const detail::ColumnRoles& roles) {
+  const auto first = std::ranges::find_if_not(file.lines, detail::is_blank_text);
+  return first != file.lines.end() &&
+         !detail::find_roles(detail::column_keys(detail::split_at_tabs(*first)), roles).empty();
+}
+
+std::vector<LabelledText> labelled_lines(const detail::DataFile& file) {
+  std::vector<LabelledText> examples;
+  detail::for_each_record(file, [&](const std::string& line) {
+    auto [label, text] = detail::first_word_and_rest(normalize_text(line));
+    if (const std::size_t tab = line.find('\t'); tab != std::string::npos) {
+      const std::string before = normalize_text(line.substr(0, tab)),
+                        after = normalize_text(line.substr(tab));
+      if (!before.empty() && !after.empty()) std::tie(label, text) = std::pair(before, after);
+    }
+    if (text.empty()) detail::fail("expected a label, a space and a text; CSV needs --format csv");
+    examples.push_back({text, label});
+  });
+  const auto has_delimiter = [](const LabelledText& example) {
+    return example.label.find_first_of(",;") < example.label.size() - 1;
+  };
+  if (file.format == detail::DataFormat::automatic && examples.size() > 1 &&
+      std::ranges::all_of(examples, has_delimiter)) {
+    detail::fail(
+        "{}: each label has a comma or a semicolon, as in '{}'; give --format csv if the file is "
+        "CSV, or --format lines if not",
+        file.name, examples[0].label);
+  }
+  return examples;
+}
+
+// A file with the label last would give each text a class of its own.
+void refuse_swapped_columns(const std::string& file, const std::vector<LabelledText>& examples) {
+  std::set<std::string> labels, texts;
+  for (const LabelledText& example : examples) {
+    labels.insert(example.label);
+    texts.insert(example.text);
+  }
+  if (labels.size() > 2 * texts.size() && 2 * labels.size() > examples.size()) {
+    detail::fail(
+        "{} would have {} labels for only {} different texts; give --columns 2,1 if the label "
+        "comes second, or --columns 1,2 if not",
+        file, labels.size(), texts.size());
+  }
+}
+
+// A spreadsheet's last row may add up a column of numeric labels.
+void refuse_total_row(const std::string& file, const std::vector<LabelledText>& examples) {
+  if (examples.size() < 3) return;
+  const LabelledText& last = examples.back();
+  const std::string text = detail::column_key(last.text);
+  if ((text == "total" || text == "sum") && detail::is_number_cell(last.label) &&
+      std::ranges::count(examples, last.label, &LabelledText::label) == 1) {
+    detail::fail("{}: its last row, '{}' with {}, is a total and not an example; remove it", file,
+                 last.text, last.label);
+  }
+}
+
+}  // namespace
+
+std::vector<LabelledText> read_labelled_texts(const std::filesystem::path& path,
+                                              const CorpusOptions& options) {
+  const detail::ColumnRoles roles = {
+      {"label", {"label", "labels", "class", "category", "sentiment", "target"}, true},
+      {"text", {"text", "sentence", "review", "content"}}};
+  const detail::DataFile file = detail::read_data_file(path, {options.encoding, options.format});
+  const bool table = file.format == detail::DataFormat::automatic
+                         ? !options.columns.empty() || options.delimiter ||
+                               options.header == true || starts_with_tsv_header(file, roles)
+                         : file.format != detail::DataFormat::lines;
+  std::vector<LabelledText> examples;
+  if (table) {
+    for (const detail::TableRow& row : complete_rows(file, options, roles, "a label or a text")) {
+      examples.push_back({row[1], row[0]});
+    }
+    refuse_total_row(file.name, examples);
+  } else {
+    examples = labelled_lines(file);
+  }
+  if (options.columns.empty()) refuse_swapped_columns(file.name, examples);
+  return detail::at_least_one(std::move(examples), file.name);
+}
+
+std::vector<Document> read_documents(const std::filesystem::path& path,
+                                     const TextOptions& options) {
+  const detail::DataFile file =
+      detail::read_data_file(path, {options.encoding, detail::DataFormat::json});
+  std::vector<Document> documents;
+  detail::for_each_json_record(file, [&](const detail::JsonRecord& record, detail::RecordPlace) {
+    if (!record.contains("label") || !record.contains("sentences")) {
+      detail::fail(R"(a document needs a "label" and a list of "sentences")");
+    }
+    const detail::JsonRecord &label = record.at("label"), &sentences = record.at("sentences");
+    if (label.is_structured() || label.is_null()) detail::fail("the label is not text or a number");
+    Document document{.label = label.is_string() ? normalize_text(label.get<std::string>())
+                                                 : label.dump()};
+    if (document.label.empty()) detail::fail("the label is empty");
+    if (!sentences.is_array()) detail::fail(R"("sentences" is not a list)");
+    for (const detail::JsonRecord& sentence : sentences) {
+      if (!sentence.is_string()) detail::fail(R"(one of the "sentences" is not text)");
+      document.parts.push_back(normalize_text(sentence.get<std::string>()));
+    }
+    documents.push_back(std::move(document));
+  });
+  return detail::at_least_one(std::move(documents), file.name);
+}
+
+std::vector<SentencePair> read_sentence_pairs(const std::filesystem::path& path,
+                                              const TextOptions& options) {
+  const detail::ColumnRoles roles = {{"premise", {"sentence_a", "premise"}},
+                                     {"hypothesis", {"sentence_b", "hypothesis"}},
+                                     {"label", {"entailment_judgment", "label"}}};
+  const detail::DataFile file = detail::read_data_file(path, options);
+  const CorpusOptions reading{.encoding = options.encoding, .format = options.format};
+  std::vector<SentencePair> pairs;
+  for (const detail::TableRow& row : complete_rows(file, reading, roles, "a sentence or a label")) {
+    pairs.push_back({row[0], row[1], row[2]});
+  }
+  return detail::at_least_one(std::move(pairs), file.name);
+}
+
+}  // namespace heed

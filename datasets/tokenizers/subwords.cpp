@@ -1,0 +1,200 @@
+#include "datasets/tokenizers/subwords.hpp"
+
+#include <sentencepiece_processor.h>
+#include <sentencepiece_trainer.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "autograd/error.hpp"
+#include "autograd/kernels/parallel.hpp"
+#include "datasets/text/unicode.hpp"
+#include "datasets/tokenizers/special_tokens.hpp"
+
+namespace heed::detail {
+namespace {
+
+// SentencePiece reserves ▁ for a space and ▅ for an unknown character. In a text they are swapped
+// for control characters, which normalised text never holds.
+std::u32string escape_reserved(const std::string& text) {
+  std::u32string escaped = code_points(text);
+  std::replace(escaped.begin(), escaped.end(), U'▁', U'\1');
+  std::replace(escaped.begin(), escaped.end(), U'▅', U'\2');
+  return escaped;
+}
+
+std::string unescape_reserved(std::string_view bytes) {
+  std::string text;
+  for (char c : bytes) text += c == '\1' ? "▁" : c == '\2' ? "▅" : std::string(1, c);
+  return text;
+}
+
+// util::Status until SentencePiece 0.2.1, and absl::Status since.
+using SentencePieceStatus = decltype(std::declval<sentencepiece::SentenceIterator>().status());
+
+class SubwordSentences : public sentencepiece::SentenceIterator {
+ public:
+  explicit SubwordSentences(const std::vector<std::string>& sentences) : sentences_(sentences) {}
+  bool done() const override { return at_ == sentences_.size(); }
+  void Next() override { ++at_; }
+  const std::string& value() const override { return sentences_[at_]; }
+  SentencePieceStatus status() const override { return {}; }
+
+ private:
+  const std::vector<std::string>& sentences_;
+  std::size_t at_ = 0;
+};
+
+constexpr int t5_sentinels = 100;
+
+std::shared_ptr<sentencepiece::SentencePieceProcessor> load_processor(const std::string& model,
+                                                                      const std::string& file) {
+  auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
+  if (model.empty() || !processor->LoadFromSerializedProto(model).ok()) {
+    fail("{} is damaged, or not a SentencePiece model", file);
+  }
+  return processor;
+}
+
+}  // namespace
+
+std::string Subwords::train(const std::vector<std::string>& texts, int vocab_size,
+                            const std::function<void()>& tick) {
+  constexpr std::size_t longest = 1000;  // SentencePiece drops sentences over 4,192 bytes
+  std::vector<std::vector<std::string>> pieces(texts.size());
+  std::unordered_set<char32_t> alphabet = {U' '};
+  std::mutex adding;
+  parallel_for(static_cast<int>(texts.size()), cost_of_text, [&](int begin, int end) {
+    std::unordered_set<char32_t> seen;
+    for (int i = begin; i < end; ++i) {
+      const std::u32string escaped = escape_reserved(texts[i]);
+      seen.insert(escaped.begin(), escaped.end());
+      for (std::size_t at = 0; at < escaped.size(); at += longest) {
+        pieces[i].push_back(to_utf8(std::u32string_view(escaped).substr(at, longest)));
+      }
+    }
+    const std::lock_guard lock(adding);
+    alphabet.merge(seen);
+  });
+  std::vector<std::string> sentences;
+  sentences.reserve(texts.size());
+  for (std::vector<std::string>& text : pieces) {
+    for (std::string& piece : text) sentences.push_back(std::move(piece));
+  }
+  // Special tokens, bytes and characters always have a place. A large alphabet, such as Chinese,
+  // would leave none for merges, so it gets room for them on top.
+  int letters = static_cast<int>(alphabet.size());
+  int room = letters > std::max(256, vocab_size / 2) ? vocab_size / 2 : 0;
+  vocab_size = std::max(vocab_size, end_token + 1 + 256 + letters + room);
+
+  static std::mutex training;  // the log level is a global of SentencePiece's
+  std::lock_guard lock(training);
+  SubwordSentences iterator(sentences);
+  std::string model;
+  const std::unordered_map<std::string, std::string> settings = {
+      {"model_type", "bpe"},
+      {"vocab_size", std::to_string(vocab_size)},
+      {"hard_vocab_limit", "false"},
+      {"byte_fallback", "true"},
+      {"character_coverage", "1"},
+      {"normalization_rule_name", "identity"},
+      {"pad_id", std::to_string(pad_token)},
+      {"unk_id", std::to_string(unknown_token)},
+      {"bos_id", std::to_string(start_token)},
+      {"eos_id", std::to_string(end_token)},
+      // The model's file records this number, and must be the same on any machine. Merges are
+      // learned on one thread whatever it is.
+      {"num_threads", "1"},
+      {"minloglevel", "2"}};
+  // SentencePiece reports no progress, so it works on a thread of its own while this one ticks.
+  auto work = std::async(tick ? std::launch::async : std::launch::deferred, [&] {
+    return sentencepiece::SentencePieceTrainer::Train(settings, &iterator, &model);
+  });
+  while (work.wait_for(std::chrono::seconds(1)) == std::future_status::timeout) tick();
+  const auto status = work.get();
+  if (!status.ok()) fail("Tokenizer::train: {}", status.ToString());
+  return model;
+}
+
+Subwords::Subwords(const std::string& model, const std::string& file)
+    : processor_(load_processor(model, file)) {
+  if (size() <= end_token || !processor_->IsControl(pad_token) ||
+      !processor_->IsUnknown(unknown_token) || !processor_->IsControl(start_token) ||
+      !processor_->IsControl(end_token)) {
+    fail("{}: the first four tokens must be pad, unknown, start and end", file);
+  }
+}
+
+Subwords::Subwords(const std::string& model, const std::string& file, int vocab)
+    : t5_vocab_(vocab), processor_(load_processor(model, file)) {
+  const int pieces = processor_->GetPieceSize();
+  if (pieces <= t5_tokens.unknown || !processor_->IsControl(pad_token) ||
+      !processor_->IsControl(t5_tokens.end) || !processor_->IsUnknown(t5_tokens.unknown)) {
+    fail("{}: T5's first three tokens must be pad, end and unknown", file);
+  }
+  if (vocab < pieces || vocab > 1'000'000) {
+    fail("{} has {} tokens, which does not suit a vocabulary of {}", file, pieces, vocab);
+  }
+}
+
+std::vector<int> Subwords::pieces_of(const std::string& text) const {
+  std::vector<int> ids;
+  auto status = processor_->Encode(text, &ids);
+  if (!status.ok()) fail("Tokenizer::encode: {}", status.ToString());
+  return ids;
+}
+
+std::vector<int> Subwords::encode(const std::string& text) const {
+  return is_t5() ? encode_t5(text) : pieces_of(to_utf8(escape_reserved(text)));
+}
+
+// As in `transformers`, a special token's name in the text is that token.
+std::vector<int> Subwords::encode_t5(std::string_view text) const {
+  std::vector<int> ids;
+  std::size_t done = 0;
+  const auto add_text_before = [&](std::size_t end) {
+    for (int id : pieces_of(std::string(text.substr(done, end - done)))) ids.push_back(id);
+  };
+  const int pieces = processor_->GetPieceSize(), last = std::min(pieces + t5_sentinels, size());
+  for (std::size_t at = 0; (at = text.find('<', at)) != text.npos; ++at) {
+    const int limit = text.substr(at).starts_with("<extra_id_") ? last : t5_tokens.unknown + 1;
+    for (int id = 0; id < limit; id = id == t5_tokens.unknown ? pieces : id + 1) {
+      if (!text.substr(at).starts_with(label(id))) continue;
+      add_text_before(at);
+      ids.push_back(id);
+      done = at + label(id).size();
+    }
+  }
+  add_text_before(text.size());
+  return ids;
+}
+
+int Subwords::size() const { return is_t5() ? t5_vocab_ : processor_->GetPieceSize(); }
+
+std::string Subwords::label(int id) const {
+  const int pieces = processor_->GetPieceSize(),
+            sentinels = std::min(t5_sentinels, size() - pieces);
+  if (id < pieces) return unescape_reserved(processor_->IdToPiece(id));
+  return id < pieces + sentinels ? fmt::format("<extra_id_{}>", pieces + sentinels - 1 - id)
+                                 : "<unused>";
+}
+
+std::string Subwords::bytes(int id) const {
+  if (id >= processor_->GetPieceSize()) return label(id) == "<unused>" ? "" : ' ' + label(id);
+  if (processor_->IsControl(id)) return "";
+  const std::string piece(processor_->IdToPiece(id));
+  if (processor_->IsByte(id)) {  // "<0x41>"
+    return unescape_reserved(
+        std::string(1, static_cast<char>(std::stoi(piece.substr(1), nullptr, 16))));
+  }
+  std::u32string text = code_points(piece);
+  std::replace(text.begin(), text.end(), U'▁', U' ');
+  return unescape_reserved(to_utf8(text));
+}
+
+}  // namespace heed::detail
