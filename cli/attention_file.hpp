@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "models/attention_maps.hpp"
-#include "models/translator.hpp"
+#include "models/translation/attention_maps.hpp"
+#include "models/translation/translator.hpp"
 
 namespace heed::cli {
 

@@ -9,8 +9,8 @@
 #include "cli/decoding_flags.hpp"
 #include "cli/line_report.hpp"
 #include "cli/standard_output.hpp"
-#include "models/attention_maps.hpp"
-#include "models/conversation.hpp"
+#include "models/translation/attention_maps.hpp"
+#include "models/translation/conversation.hpp"
 
 namespace heed::cli {
 namespace {

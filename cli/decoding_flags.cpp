@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "models/lines.hpp"
+#include "models/translation/lines.hpp"
 
 namespace heed::cli {
 

@@ -7,7 +7,7 @@
 
 #include "cli/attention_file.hpp"
 #include "datasets/text/text_file.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 
 namespace heed::cli {
 

@@ -1,7 +1,7 @@
 #include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
-#include "models/model_folder.hpp"
-#include "models/translation/hugging_face.hpp"
+#include "models/io/model_folder.hpp"
+#include "models/pretrained/hugging_face.hpp"
 
 namespace heed::cli {
 namespace {

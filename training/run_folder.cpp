@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "autograd/error.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 
 namespace heed::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/readers/word_vectors.hpp"
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
 #include "models/translation/config_file.hpp"
 #include "nn/init.hpp"
 #include "training/training_memory.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/memory_limit.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/memory_limit.hpp"
+#include "models/io/model_folder.hpp"
 #include "models/translation/length_limit.hpp"
 #include "training/divergence.hpp"
 #include "training/interrupt.hpp"

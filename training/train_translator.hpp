@@ -2,7 +2,7 @@
 
 #include "datasets/corpus.hpp"
 #include "datasets/metrics/bleu.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "optim/adam.hpp"
 #include "training/train.hpp"
 

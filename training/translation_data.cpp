@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "models/lines.hpp"
 #include "models/translation/config_file.hpp"
+#include "models/translation/lines.hpp"
 #include "training/exchange.hpp"
 #include "training/run_folder.hpp"
 

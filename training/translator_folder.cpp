@@ -1,7 +1,7 @@
 #include "training/translator_folder.hpp"
 
 #include "datasets/text/text_file.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 #include "training/checkpoint.hpp"
 #include "training/run_folder.hpp"
 

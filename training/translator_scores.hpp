@@ -5,7 +5,7 @@
 
 #include "datasets/corpus.hpp"
 #include "datasets/metrics/bleu.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "training/train.hpp"
 
 // Judging a translator by its greedy outputs. Every decoding step here is a stop_point().

@@ -3,7 +3,7 @@
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 
 namespace heed {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 #include "models/seq2seq.hpp"
 #include "models/translation/config_file.hpp"
 

@@ -9,7 +9,7 @@
 #include "autograd/kernels/rows.hpp"
 #include "autograd/ops/index.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
 
 namespace heed::detail {
 namespace {

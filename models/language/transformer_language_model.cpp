@@ -1,7 +1,7 @@
 #include "models/language/transformer_language_model.hpp"
 
 #include "autograd/ops.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 #include "nn/init.hpp"
 
 namespace heed {

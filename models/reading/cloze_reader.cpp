@@ -4,7 +4,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 #include "models/reading/span_reader.hpp"
 
 namespace heed {

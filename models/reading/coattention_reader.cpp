@@ -2,7 +2,7 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 
 namespace heed {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
+#include "models/pretrained/t5.hpp"
 #include "models/translation/parameter_count.hpp"
 #include "models/translation/pre_attention.hpp"
 #include "models/translation/rnn.hpp"
 #include "models/translation/rnn_attention.hpp"
-#include "models/translation/t5.hpp"
 #include "models/translation/transformer.hpp"
 #include "nn/additive_attention.hpp"
 #include "nn/dot_attention.hpp"

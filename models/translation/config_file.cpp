@@ -3,8 +3,8 @@
 #include "datasets/dialogue.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
 #include "models/decoding/search.hpp"
-#include "models/model_folder.hpp"
-#include "models/translation/hugging_face.hpp"
+#include "models/io/model_folder.hpp"
+#include "models/pretrained/hugging_face.hpp"
 #include "models/translation/parameter_count.hpp"
 
 namespace heed {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "datasets/tokenizers/tokenizer.hpp"
-#include "models/config_fields.hpp"
+#include "models/io/config_fields.hpp"
 #include "models/translation/config.hpp"
 
 // A translator's config in config.json, and the names of its choices there and on the command line.

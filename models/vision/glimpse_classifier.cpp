@@ -4,7 +4,7 @@
 
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 #include "nn/zoo/hard_attention.hpp"
 
 namespace heed {

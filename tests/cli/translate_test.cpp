@@ -5,7 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "tests/cli/run_program.hpp"
 #include "tests/support/catch.hpp"
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "datasets/batching.hpp"
-#include "models/translate.hpp"
+#include "models/translation/translate.hpp"
 #include "tests/models/table_model.hpp"
 #include "tests/support/catch.hpp"
 

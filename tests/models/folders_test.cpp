@@ -6,7 +6,7 @@
 
 #include "models/classification/keyword_classifier.hpp"
 #include "models/translation/config_file.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

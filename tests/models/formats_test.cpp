@@ -4,7 +4,7 @@
 #include <heed.hpp>
 #include <nlohmann/json.hpp>
 
-#include "models/config_fields.hpp"
+#include "models/io/config_fields.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"
 

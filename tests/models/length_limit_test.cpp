@@ -9,7 +9,7 @@
 #include "models/decoding/greedy.hpp"
 #include "models/decoding/sampling.hpp"
 #include "models/translation/config_file.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "tests/models/table_model.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/temporary_folder.hpp"

@@ -8,8 +8,8 @@
 #include "datasets/batching.hpp"
 #include "models/decoding/beam.hpp"
 #include "models/decoding/sampling.hpp"
-#include "models/lines.hpp"
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
+#include "models/translation/lines.hpp"
 #include "models/translation/parameter_count.hpp"
 #include "tests/support/catch.hpp"
 

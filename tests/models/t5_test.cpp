@@ -4,7 +4,7 @@
 
 #include "datasets/batching.hpp"
 #include "models/decoding/greedy.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "tests/support/temporary_folder.hpp"
 #include "tests/support/tensors.hpp"
 

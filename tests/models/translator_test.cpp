@@ -1,4 +1,4 @@
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 
 #include <map>
 #include <nlohmann/json.hpp>

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "autograd/modes.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 
 using namespace heed;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/translate.hpp"
+#include "models/translation/translate.hpp"
 #include "training/seq2seq_task.hpp"
 
 using namespace heed;

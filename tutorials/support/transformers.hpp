@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 #include "tutorials/support/pairs.hpp"
 #include "viz/attention_map.hpp"
 

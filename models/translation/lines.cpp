@@ -1,10 +1,10 @@
-#include "models/lines.hpp"
+#include "models/translation/lines.hpp"
 
 #include <algorithm>
 
 #include "datasets/batching.hpp"
 #include "datasets/text/text_file.hpp"
-#include "models/translate.hpp"
+#include "models/translation/translate.hpp"
 
 namespace heed::detail {
 

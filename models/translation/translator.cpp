@@ -1,12 +1,12 @@
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 
 #include <algorithm>
 
 #include "models/decoding/search.hpp"
-#include "models/lines.hpp"
-#include "models/model_folder.hpp"
-#include "models/translation/hugging_face.hpp"
+#include "models/io/model_folder.hpp"
+#include "models/pretrained/hugging_face.hpp"
 #include "models/translation/length_limit.hpp"
+#include "models/translation/lines.hpp"
 
 namespace heed {
 

@@ -1,4 +1,4 @@
-#include "models/conversation.hpp"
+#include "models/translation/conversation.hpp"
 
 namespace heed {
 

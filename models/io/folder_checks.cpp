@@ -1,4 +1,4 @@
-#include "models/folder_checks.hpp"
+#include "models/io/folder_checks.hpp"
 
 #include <zlib.h>
 
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 
 namespace heed::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/translation/hugging_face.hpp"
+#include "models/pretrained/hugging_face.hpp"
 
 #include <algorithm>
 #include <climits>
@@ -7,8 +7,8 @@
 
 #include "datasets/dialogue.hpp"
 #include "datasets/text/byte_stream.hpp"
-#include "models/folder_checks.hpp"
-#include "models/model_folder.hpp"
+#include "models/io/folder_checks.hpp"
+#include "models/io/model_folder.hpp"
 
 namespace heed::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/attention_maps.hpp"
+#include "models/translation/attention_maps.hpp"
 
 #include <vector>
 

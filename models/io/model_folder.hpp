@@ -7,7 +7,7 @@
 #include <string>
 
 #include "datasets/tokenizers/tokenizer.hpp"
-#include "models/config_fields.hpp"
+#include "models/io/config_fields.hpp"
 #include "nn/io/safetensors.hpp"
 
 // A model folder holds all that is needed to use a model: config.json, the tokenizer's file if it

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "datasets/tokenizers/tokenizer.hpp"
-#include "models/translate.hpp"
 #include "models/translation/config.hpp"
+#include "models/translation/translate.hpp"
 
 namespace heed {
 

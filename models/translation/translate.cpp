@@ -1,12 +1,12 @@
-#include "models/translate.hpp"
+#include "models/translation/translate.hpp"
 
 #include <algorithm>
 
-#include "models/attention_maps.hpp"
 #include "models/decoding/beam.hpp"
 #include "models/decoding/sampling.hpp"
-#include "models/lines.hpp"
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
+#include "models/translation/attention_maps.hpp"
+#include "models/translation/lines.hpp"
 
 namespace heed {
 namespace {

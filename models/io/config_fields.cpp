@@ -1,4 +1,4 @@
-#include "models/config_fields.hpp"
+#include "models/io/config_fields.hpp"
 
 #include <fmt/ranges.h>
 

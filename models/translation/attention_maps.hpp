@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "models/translate.hpp"
+#include "models/translation/translate.hpp"
 
 // The labelled attention maps of a translation, and what they cost before they are made.
 

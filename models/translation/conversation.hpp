@@ -3,7 +3,7 @@
 #include <string>
 
 #include "datasets/dialogue.hpp"
-#include "models/translator.hpp"
+#include "models/translation/translator.hpp"
 
 namespace heed {
 

@@ -1,4 +1,4 @@
-#include "models/translation/t5.hpp"
+#include "models/pretrained/t5.hpp"
 
 #include <cmath>
 

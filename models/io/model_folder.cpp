@@ -1,7 +1,7 @@
-#include "models/model_folder.hpp"
+#include "models/io/model_folder.hpp"
 
 #include "datasets/text/byte_stream.hpp"
-#include "models/folder_checks.hpp"
+#include "models/io/folder_checks.hpp"
 #include "nn/init.hpp"
 #include "nn/io/atomic_file.hpp"
 

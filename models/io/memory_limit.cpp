@@ -1,4 +1,4 @@
-#include "models/memory_limit.hpp"
+#include "models/io/memory_limit.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>
