@@ -59,7 +59,8 @@ if(NOT HEED_CORE_ONLY)
   target_link_libraries(heed_library
     PUBLIC heed::core
     PRIVATE PkgConfig::heed_sentencepiece PkgConfig::heed_utf8proc PkgConfig::heed_archive
-            ZLIB::ZLIB Iconv::Iconv Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+            PkgConfig::heed_pcre2 ZLIB::ZLIB Iconv::Iconv Threads::Threads
+            $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
   if(MPI_CXX_FOUND)
     target_link_libraries(heed_library PRIVATE MPI::MPI_CXX)
     set_source_files_properties(training/collectives.cpp PROPERTIES COMPILE_DEFINITIONS HEED_MPI)
@@ -74,8 +75,10 @@ endif()
 if(HEED_BUILD_PROGRAMS AND NOT HEED_CORE_ONLY)
   find_package(CLI11 2 REQUIRED)
   find_package(tomlplusplus 3 REQUIRED)
+  pkg_check_modules(heed_edit REQUIRED IMPORTED_TARGET libedit)
   heed_program(heed cli)
-  target_link_libraries(heed PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+  target_link_libraries(heed PRIVATE
+    CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::heed_edit)
   heed_program(heed_demo demo)
   heed_program(heed_bench bench/workloads)
   target_link_libraries(heed_bench PRIVATE CLI11::CLI11)

@@ -17,6 +17,8 @@ dependencies:
   - zlib
   - libarchive
   - tomlplusplus
+  - pcre2
+  - libedit
   - libiconv
   - cli11
   - catch2

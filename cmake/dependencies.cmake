@@ -20,6 +20,7 @@ macro(heed_find_text_dependencies)
     target_link_libraries(PkgConfig::heed_sentencepiece INTERFACE PkgConfig::heed_absl_status)
   endif()
   pkg_check_modules(heed_utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+  pkg_check_modules(heed_pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 endmacro()
 
 # A function, so that the setting stays here. heed calls only MPI's C interface.

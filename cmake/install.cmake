@@ -24,7 +24,7 @@ endif()
 
 # The libraries are static, so a program that uses them links theirs too.
 set(depends libopenblas-openmp-dev libhwy-dev libfmt-dev libsentencepiece-dev libutf8proc-dev
-            libarchive-dev zlib1g-dev pkg-config)
+            libarchive-dev libpcre2-dev zlib1g-dev pkg-config)
 if(MPI_CXX_FOUND)
   list(APPEND depends libopenmpi-dev)
 endif()

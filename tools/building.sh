@@ -6,7 +6,7 @@ playground=${HEED_PLAYGROUND:-$root/playground}
 [[ $playground == /* ]] || playground=$PWD/$playground
 build_packages=(g++ cmake ninja-build pkg-config libopenblas-openmp-dev libhwy-dev libfmt-dev
   nlohmann-json3-dev libsentencepiece-dev libutf8proc-dev zlib1g-dev libcli11-dev catch2
-  libarchive-dev libtomlplusplus-dev curl python3)
+  libarchive-dev libtomlplusplus-dev libpcre2-dev libedit-dev curl python3)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then

@@ -115,6 +115,9 @@ TEST_CASE("the reference has every public name") {
   const std::regex declared(
       R"(^(?:class |struct |enum class |using |[a-zA-Z][^(=]*[ &*])(\w+)(?:\(| [={:]| final))");
   add_reached_headers("heed.hpp", headers);
+  for (const auto& topic : std::filesystem::directory_iterator(project / "heed")) {
+    add_reached_headers("heed/" + topic.path().filename().string(), headers);
+  }
   int names = 0;
   for (const std::string& header : headers) {
     if (contents_of(project / header).find("namespace heed::detail {") != std::string::npos) {

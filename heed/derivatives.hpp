@@ -1,0 +1,5 @@
+#pragma once
+
+// Gradients as values, second derivatives and activation checkpointing.
+
+#include "heed_core.hpp"

@@ -1,0 +1,5 @@
+#pragma once
+
+// Saving and loading a model of your own as a folder, with its config.
+
+#include "heed.hpp"

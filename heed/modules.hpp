@@ -1,0 +1,5 @@
+#pragma once
+
+// Looking inside a model: its modules by name, their outputs and their weights.
+
+#include "heed_core.hpp"

@@ -1,0 +1,5 @@
+#pragma once
+
+// More optimisers, and a moving average of the weights.
+
+#include "heed_core.hpp"
