@@ -19,13 +19,13 @@ thread_local const detail::BlankWeights* blank_weights = nullptr;
 
 Tensor blank_weight(const Shape& shape) {
   if ((blank_weights->budget -= shape.numel()) < 0) throw Error(blank_weights->message);
-  return zeros(shape);
+  return blank_weights->unset ? trainable(Tensor::uninitialized(shape)) : zeros(shape);
 }
 
 }  // namespace
 
-detail::BlankWeights::BlankWeights(std::int64_t budget, std::string message)
-    : budget(budget), message(std::move(message)), current(blank_weights, this) {}
+detail::BlankWeights::BlankWeights(std::int64_t budget, std::string message, bool unset)
+    : budget(budget), message(std::move(message)), unset(unset), current(blank_weights, this) {}
 
 Tensor detail::given_weight(const char* layer, const Tensor& given, const Shape& shape,
                             const std::function<Tensor()>& make) {

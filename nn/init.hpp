@@ -22,11 +22,14 @@ namespace detail {
 
 // While it lives, this thread's random initialisers give zeros, for a model that is about to be
 // loaded. Asking them for more than `budget` numbers in all is an error with the given message.
+// With `unset` they give parameters whose values are not yet set, which Module::parameter() adopts
+// without a copy. That suits a model that hands each of them, as it is, to one layer.
 struct BlankWeights {
-  BlankWeights(std::int64_t budget, std::string message);
+  BlankWeights(std::int64_t budget, std::string message, bool unset = false);
 
   mutable std::int64_t budget;
   std::string message;
+  bool unset;
   Scoped<const BlankWeights*> current;
 };
 
