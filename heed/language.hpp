@@ -3,3 +3,7 @@
 // Decoder-only language models: Llama and GPT-2, generation, chat and training.
 
 #include "heed.hpp"
+
+#include "models/causal/causal_model.hpp"
+#include "models/pretrained/gpt2.hpp"
+#include "models/pretrained/llama.hpp"
