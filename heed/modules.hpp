@@ -3,3 +3,4 @@
 // Looking inside a model: its modules by name, their outputs and their weights.
 
 #include "heed_core.hpp"
+#include "nn/hooks.hpp"

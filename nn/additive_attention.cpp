@@ -10,11 +10,11 @@ namespace heed {
 
 namespace {
 
-// queries [B, Q, A], keys [B, T, A], v [1, A] -> [B, Q, T].
+// queries [B, Q, A], keys [B, T, A], and v as a layer from A to 1 -> [B, Q, T].
 // The readable twin. The fused operation runs by default.
-Tensor reference_additive_scores(const Tensor& queries, const Tensor& keys, const Tensor& v) {
+Tensor reference_additive_scores(const Tensor& queries, const Tensor& keys, const Linear& v) {
   Tensor pairs = tanh(unsqueeze(queries, 2) + unsqueeze(keys, 1));  // [B, Q, T, A]
-  return squeeze(linear(pairs, v), 3);
+  return squeeze(v(pairs), 3);
 }
 
 }  // namespace
@@ -36,9 +36,11 @@ Attended AdditiveAttention::attend(const Tensor& queries, const Memory& memory) 
   }
   // The fused gradient sums over the queries and the keys in float, which would drift for so many.
   const bool very_long = std::max(queries.size(1), memory.keys.size(1)) > 4 * detail::long_sum;
-  const auto scores =
-      using_reference() || very_long ? reference_additive_scores : detail::fused_additive_scores;
-  Tensor weights = softmax(scores(query(queries), memory.keys, score.weight), memory.visible);
+  const Tensor scores =
+      using_reference() || very_long || detail::is_hooked(&detail::ModuleRecord::of(score))
+          ? reference_additive_scores(query(queries), memory.keys, score)
+          : detail::fused_additive_scores(query(queries), memory.keys, score.weight);
+  Tensor weights = hook_point("weights", softmax(scores, memory.visible));
   return {matmul(weights, memory.values), weights};
 }
 

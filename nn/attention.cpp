@@ -15,16 +15,22 @@ thread_local AttentionRecorder* current_recorder = nullptr;
 }  // namespace
 
 Memory Attention::prepare(const Tensor& keys, const Tensor& values, const Mask& visible) const {
-  if (keys.rank() != 3 || values.rank() != 3 ||
-      keys.shape().without(2) != values.shape().without(2)) {
-    fail("Attention: expected keys and values [batch, time, size], got {} and {}", keys.shape(),
-         values.shape());
-  }
-  return project({keys, values, detail::attention_mask("Attention", visible, keys.shape())});
+  return call([&] {
+    if (keys.rank() != 3 || values.rank() != 3 ||
+        keys.shape().without(2) != values.shape().without(2)) {
+      fail("Attention: expected keys and values [batch, time, size], got {} and {}", keys.shape(),
+           values.shape());
+    }
+    return project({keys, values, detail::attention_mask("Attention", visible, keys.shape())});
+  });
 }
 
 Memory Attention::prepare(const Tensor& values, const Mask& visible) const {
   return prepare(values, values, visible);
+}
+
+Attended Attention::operator()(const Tensor& queries, const Memory& memory) const {
+  return call([&] { return attend_in_any_form(queries, memory); });
 }
 
 // attend() sees one form of input: queries [B, Q, H], with a row for each sequence of the memory.
@@ -34,7 +40,7 @@ Memory Attention::prepare(const Tensor& values, const Mask& visible) const {
 //   queries [B * n, each, H]   are n groups each:   [B, n * each, H]
 //
 // The second is how a beam's n hypotheses read one source without n copies of its keys and values.
-Attended Attention::operator()(const Tensor& queries, const Memory& memory) const {
+Attended Attention::attend_in_any_form(const Tensor& queries, const Memory& memory) const {
   const Tensor& keys = memory.keys;
   if (keys.rank() != 3 || memory.values.rank() != 3 ||
       keys.shape().without(2) != memory.values.shape().without(2)) {
@@ -44,7 +50,7 @@ Attended Attention::operator()(const Tensor& queries, const Memory& memory) cons
   const int batch = keys.size(0), time = keys.size(1);
   if (memory.visible.rank() != 3 || memory.visible.size(0) != batch) {  // not from prepare()
     const Mask visible = detail::attention_mask("Attention", memory.visible, keys.shape());
-    return (*this)(queries, {keys, memory.values, visible});
+    return attend_in_any_form(queries, {keys, memory.values, visible});
   }
   if ((queries.rank() != 2 && queries.rank() != 3) ||
       (batch == 0 ? queries.size(0) : queries.size(0) % batch) != 0) {

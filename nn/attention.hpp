@@ -26,12 +26,14 @@ struct Attended {
 //   struct Cosine : Attention {
 //     Attended attend(const Tensor& queries, const Memory& memory) const override {
 //       Tensor scores = matmul(unit(queries), unit(memory.keys), {.transpose_b = true});
-//       Tensor weights = softmax(scores, memory.visible);
+//       Tensor weights = hook_point("weights", softmax(scores, memory.visible));
 //       return {matmul(weights, memory.values), weights};
 //     }
 //   };
 class Attention : public Module {
  public:
+  Attention() { add_hook_point("weights"); }
+
   // keys [B, T, K], values [B, T, V]. `visible` is a padding mask [B, T], a causal_mask(Q, T), or
   // [B or 1, Q, T] to differ between queries in any other way.
   Memory prepare(const Tensor& keys, const Tensor& values, const Mask& visible = {}) const;
@@ -46,6 +48,9 @@ class Attention : public Module {
   virtual Memory project(Memory memory) const { return memory; }
   // queries [B, Q, H]; memory.visible is always [B, 1, T] or [B, Q, T].
   virtual Attended attend(const Tensor& queries, const Memory& memory) const = 0;
+
+ private:
+  Attended attend_in_any_form(const Tensor& queries, const Memory& memory) const;
 };
 
 // While it lives, keeps the weights of every Attention that this thread calls. That is how any

@@ -11,7 +11,8 @@ namespace heed {
 
 namespace {
 
-// The readable twin. The fused operation runs by default, unless weights are being dropped out.
+// The readable twin. The fused operation runs by default, unless weights are being dropped out or
+// hooked.
 Attended reference_dot_attention(const Tensor& queries, const Memory& memory,
                                  const DotAttentionOptions& options) {
   const auto split_heads =
@@ -22,8 +23,18 @@ Attended reference_dot_attention(const Tensor& queries, const Memory& memory,
       options.scale * matmul(split_heads(queries), split_heads(memory.keys), {.transpose_b = true});
   if (options.bias.defined()) scores = scores + options.bias;
   Tensor weights = dropout(softmax(scores, unsqueeze(memory.visible, 1)), options.dropout);
+  weights = detail::run_hooks(detail::running_module, "weights", weights);
   Tensor context = transpose(matmul(weights, split_heads(memory.values)), 1, 2);
   return {reshape(context, queries.shape().with(2, memory.values.size(2))), weights};
+}
+
+// The hook point "heads" sees the context [B, Q, heads * d] as [B, Q, heads, d].
+Attended with_hooked_heads(Attended found, int heads) {
+  if (!detail::is_hooked(detail::running_module, "heads")) return found;
+  const Shape shape = found.context.shape();
+  const Tensor apart = reshape(found.context, {shape[0], shape[1], heads, shape[2] / heads});
+  found.context = reshape(detail::run_hooks(detail::running_module, "heads", apart), shape);
+  return found;
 }
 
 Attended one_head(const Tensor& queries, const Memory& memory, float scale) {
@@ -57,12 +68,13 @@ Attended dot_attention(const Tensor& queries, const Memory& memory,
   if (!(options.scale > 0)) {
     detail::fail("dot attention: the scale must be positive, got {}", options.scale);
   }
-  if (using_reference() || (options.dropout != 0 && training_random() != nullptr)) {
-    return reference_dot_attention(queries, memory, options);
+  if (using_reference() || (options.dropout != 0 && training_random() != nullptr) ||
+      detail::is_hooked(detail::running_module, "weights")) {
+    return with_hooked_heads(reference_dot_attention(queries, memory, options), heads);
   }
   const std::vector<Tensor> results = detail::fused_dot_attention(
       queries, keys, values, visible, heads, options.scale, options.bias);
-  return {results[0], results[1]};
+  return with_hooked_heads({results[0], results[1]}, heads);
 }
 
 Attended DotAttention::attend(const Tensor& queries, const Memory& memory) const {

@@ -6,6 +6,8 @@ namespace heed {
 
 Dropout::Dropout(float probability) : probability_(detail::dropout_probability(probability)) {}
 
-Tensor Dropout::operator()(const Tensor& x) const { return dropout(x, probability_); }
+Tensor Dropout::operator()(const Tensor& x) const {
+  return call([&] { return dropout(x, probability_); });
+}
 
 }  // namespace heed

@@ -12,6 +12,8 @@ Embedding::Embedding(int vocab, int size, const EmbeddingOptions& options) {
                                                     [&] { return normal_init(shape, 1); }));
 }
 
-Tensor Embedding::operator()(const Ids& ids) const { return embedding(weight, ids); }
+Tensor Embedding::operator()(const Ids& ids) const {
+  return call([&] { return embedding(weight, ids); });
+}
 
 }  // namespace heed

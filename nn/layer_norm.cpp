@@ -24,12 +24,14 @@ LayerNorm::LayerNorm(int size, const LayerNormOptions& options)
       epsilon_(options.epsilon) {}
 
 Tensor LayerNorm::operator()(const Tensor& x) const {
-  if (x.rank() == 0 || Shape{x.size(-1)} != weight.shape() || bias.shape() != weight.shape()) {
-    detail::fail("LayerNorm: an input of shape {} does not fit a weight of shape {}", x.shape(),
-                 weight.shape());
-  }
-  return (using_reference() ? reference_layer_norm : detail::fused_layer_norm)(x, weight, bias,
-                                                                               epsilon_);
+  return call([&] {
+    if (x.rank() == 0 || Shape{x.size(-1)} != weight.shape() || bias.shape() != weight.shape()) {
+      detail::fail("LayerNorm: an input of shape {} does not fit a weight of shape {}", x.shape(),
+                   weight.shape());
+    }
+    return (using_reference() ? reference_layer_norm : detail::fused_layer_norm)(x, weight, bias,
+                                                                                 epsilon_);
+  });
 }
 
 }  // namespace heed

@@ -16,6 +16,8 @@ Linear::Linear(int inputs, int outputs, const LinearOptions& options) {
   if (options.bias) bias = parameter("bias", uniform_init({outputs}, bound));
 }
 
-Tensor Linear::operator()(const Tensor& x) const { return linear(x, weight, bias); }
+Tensor Linear::operator()(const Tensor& x) const {
+  return call([&] { return linear(x, weight, bias); });
+}
 
 }  // namespace heed

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <typeinfo>
 #include <unordered_set>
 
 #include "autograd/kernels/update.hpp"
@@ -16,14 +17,19 @@ namespace {
 
 const detail::Node* node_of(const Tensor& x) { return detail::Internals::origin(x).node.get(); }
 
-// Calls visit(dotted name, entry) for everything that a module owns, depth first.
-void for_each_entry(
-    const ModuleRecord& record, const std::string& prefix,
-    const std::function<void(const std::string&, const ModuleRecord::Entry&)>& visit) {
-  for (const ModuleRecord::Entry& entry : record.entries) {
-    visit(prefix + entry.name, entry);
-    if (entry.child) for_each_entry(*entry.child, prefix + entry.name + ".", visit);
-  }
+// An error that names its layer already.
+struct LayerError : Error {
+  using Error::Error;
+};
+
+// The module's dotted name within the outermost module that owns it, or "" if none does.
+std::string full_name(const ModuleRecord& module) {
+  const std::shared_ptr<const ModuleRecord> parent = module.parent.lock();
+  if (!parent) return "";
+  const auto entry = std::ranges::find(parent->entries, &module,
+                                       [](const ModuleRecord::Entry& e) { return e.child.get(); });
+  const std::string outer = full_name(*parent);
+  return outer.empty() ? entry->name : outer + "." + entry->name;
 }
 
 void add_entry(ModuleRecord& record, ModuleRecord::Entry entry) {
@@ -58,6 +64,17 @@ Tensor Module::parameter(const std::string& name, const Tensor& initial) {
 void Module::adopt(const std::string& name, const Module& module) {
   if (!module.record_) fail("Module: child \"{}\" has been moved from", name);
   add_entry(ModuleRecord::of(*this), {name, {}, module.record_});
+  module.record_->parent = record_;
+}
+
+void Module::add_hook_point(const std::string& name) {
+  std::vector<std::string>& points = ModuleRecord::of(*this).hook_points;
+  if (name.empty()) fail("Module: a hook point needs a name");
+  if (std::ranges::count(points, name) == 0) points.push_back(name);
+}
+
+Tensor Module::hook_point(std::string_view name, const Tensor& x) const {
+  return detail::run_hooks(record_.get(), name, x);
 }
 
 std::vector<NamedTensor> Module::named_parameters() const {
@@ -124,6 +141,27 @@ GradientCheck check_gradients(const std::function<Tensor()>& function, const Mod
   std::vector<NamedTensor> named = module.named_parameters();
   std::erase_if(named, [](const NamedTensor& p) { return !p.tensor.requires_grad(); });
   return detail::check_named_gradients(function, named, options);
+}
+
+void detail::for_each_entry(
+    const ModuleRecord& record, const std::string& prefix,
+    const std::function<void(const std::string&, const ModuleRecord::Entry&)>& visit) {
+  for (const ModuleRecord::Entry& entry : record.entries) {
+    visit(prefix + entry.name, entry);
+    if (entry.child) for_each_entry(*entry.child, prefix + entry.name + ".", visit);
+  }
+}
+
+// Only a plain Error is renamed, so that a handler for a type derived from it still catches that.
+void detail::rethrow_from_layer(const ModuleRecord* module, const Error& error) {
+  if (module == nullptr || typeid(error) != typeid(Error)) throw;
+  fail_in_layer(*module, error.what());
+}
+
+void detail::fail_in_layer(const ModuleRecord& module, const std::string& message) {
+  const std::string name = full_name(module);
+  if (name.empty()) throw Error(message);
+  throw LayerError(fmt::format("{}: {}", name, message));
 }
 
 std::vector<NamedTensor> detail::parameters_with_aliases(const Module& module) {

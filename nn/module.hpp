@@ -4,16 +4,15 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "autograd/gradient_check.hpp"
 #include "autograd/tensor.hpp"
+#include "nn/module_call.hpp"
 
 namespace heed {
-
-namespace detail {
-struct ModuleRecord;
-}  // namespace detail
 
 // A layer or model: something that owns named parameters. Build each part, then adopt it:
 //
@@ -64,14 +63,49 @@ class Module {
     return module;
   }
 
-  // `count` children from make(), named "name.0", "name.1", ...
+  // `count` children from make() or make(index), named "name.0", "name.1", ...
   template <class Make>
   auto children(const std::string& name, int count, Make make) {
-    std::vector<decltype(make())> modules;
-    modules.reserve(count > 0 ? count : 0);
-    for (int i = 0; i < count; ++i) modules.push_back(child(fmt::format("{}.{}", name, i), make()));
-    return modules;
+    if constexpr (std::is_invocable_v<Make&>) {
+      return children(name, count, [&](int) { return make(); });
+    } else {
+      std::vector<decltype(make(0))> modules;
+      modules.reserve(count > 0 ? count : 0);
+      for (int i = 0; i < count; ++i) {
+        modules.push_back(child(fmt::format("{}.{}", name, i), make(int{i})));
+      }
+      return modules;
+    }
   }
+
+  // Returns forward(). A layer's operator() is `return call([&] { ... });`, which lets Hooks read
+  // and replace its output, and puts its dotted name in front of any Error.
+  template <class Forward>
+  std::invoke_result_t<Forward&> call(Forward forward) const {
+    const detail::ModuleRecord* self = record_.get();
+    try {
+      if constexpr (detail::HasHookedOutput<std::invoke_result_t<Forward&>>) {
+        // When one overload calls another, only the outer one gives the module's output.
+        const bool hooks_apply = detail::open_hooks != nullptr && detail::running_module != self;
+        const detail::Scoped running(detail::running_module, self);
+        auto result = forward();
+        if (hooks_apply) {
+          Tensor& output = *detail::hooked_output(result);
+          output = detail::finish_hooked_call(self, output);
+        }
+        return result;
+      } else {
+        return forward();
+      }
+    } catch (const Error& error) {
+      detail::rethrow_from_layer(self, error);
+    }
+  }
+
+  // A hook point opens a tensor within the module to Hooks, as if it were the output of a child
+  // called `name`. Add it in the constructor, and pass the tensor through it in every call.
+  void add_hook_point(const std::string& name);
+  Tensor hook_point(std::string_view name, const Tensor& x) const;
 
  private:
   friend struct detail::ModuleRecord;
@@ -96,6 +130,8 @@ struct ModuleRecord {
     std::shared_ptr<const ModuleRecord> child;
   };
   std::vector<Entry> entries;
+  std::vector<std::string> hook_points;
+  std::weak_ptr<const ModuleRecord> parent;  // the module that adopted it, if any
 
   static ModuleRecord& of(const Module& module);
 };
@@ -104,6 +140,10 @@ struct ModuleRecord {
 std::vector<NamedTensor> parameters_with_aliases(const Module& module);
 // The dotted name of `part` within `whole`, or "" if it is not there.
 std::string name_within(const Module& whole, const ModuleRecord* part);
+// Calls visit(dotted name, entry) for everything that a module owns, depth first.
+void for_each_entry(
+    const ModuleRecord& record, const std::string& prefix,
+    const std::function<void(const std::string&, const ModuleRecord::Entry&)>& visit);
 // `size` if it is positive, or else an error such as "Linear: inputs must be positive, got 0".
 int positive(int size, const char* layer, const char* what);
 

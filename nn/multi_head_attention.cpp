@@ -23,6 +23,7 @@ MultiHeadAttention::MultiHeadAttention(int size, int heads,
   fill_in(options_.head_key_size, size / heads, "head_key_size");
   fill_in(options_.head_value_size, size / heads, "head_value_size");
   detail::dropout_probability(options.dropout);
+  add_hook_point("heads");  // dot_attention() passes through it
 
   const int keys = Shape{heads, options_.head_key_size}.numel(),
             values = Shape{heads, options_.head_value_size}.numel();

@@ -37,7 +37,7 @@ AttentionPooling::AttentionPooling(int size)
       query(parameter("query", uniform_init({size}, 1 / std::sqrt(static_cast<float>(size))))) {}
 
 Attended AttentionPooling::pool(const Tensor& x, const Mask& visible) const {
-  if (x.rank() == 3) detail::check_padding_mask("AttentionPooling", visible, x);
+  if (x.rank() == 3) call([&] { detail::check_padding_mask("AttentionPooling", visible, x); });
   const Memory memory = prepare(x, detail::MaskRows::marked(visible, detail::MaskRows::sequences));
   return (*this)(expand(query, {x.size(0), query.size(0)}), memory);
 }
@@ -49,6 +49,7 @@ Memory AttentionPooling::project(Memory memory) const {
 
 Attended AttentionPooling::attend(const Tensor& queries, const Memory& memory) const {
   Tensor weights = softmax(matmul(queries, memory.keys, {.transpose_b = true}), memory.visible);
+  weights = hook_point("weights", weights);
   return {matmul(weights, memory.values), weights};
 }
 

@@ -47,6 +47,8 @@ Recurrent::Recurrent(CellType type, int inputs, int hidden, const RecurrentOptio
     : type_(type), options_(options) {
   detail::positive(options.layers, detail::layer_name(type), "layers");
   detail::dropout_probability(options.dropout);
+  add_hook_point("hidden");
+  if (type == CellType::lstm) add_hook_point("cell");
   const int directions = options.bidirectional ? 2 : 1;
   for (int layer = 0; layer < options.layers; ++layer) {
     for (int direction = 0; direction < directions; ++direction) {
@@ -61,6 +63,14 @@ Recurrent::Recurrent(CellType type, int inputs, int hidden, const RecurrentOptio
 }
 
 RecurrentOutput Recurrent::operator()(const Tensor& x, const Mask& visible,
+                                      const RecurrentState& initial) const {
+  return call([&]() -> RecurrentOutput {
+    const auto [outputs, state] = run_layers(x, visible, initial);
+    return {outputs, {hook_point("hidden", state.hidden), hook_point("cell", state.cell)}};
+  });
+}
+
+RecurrentOutput Recurrent::run_layers(const Tensor& x, const Mask& visible,
                                       const RecurrentState& initial) const {
   const char* name = detail::layer_name(type_);
   const int inputs = weights[0].weight_ih.size(1), hidden = weights[0].weight_hh.size(1);

@@ -35,6 +35,9 @@ class Recurrent : public Module {
   std::vector<RecurrentWeights> weights;  // layer 0, layer 0 reversed, layer 1, ...
 
  private:
+  RecurrentOutput run_layers(const Tensor& x, const Mask& visible,
+                             const RecurrentState& initial) const;
+
   CellType type_;
   RecurrentOptions options_;
 };

@@ -39,9 +39,18 @@ RecurrentCell::RecurrentCell(CellType type, int inputs, int hidden)
     : weights(detail::make_recurrent_weights(
           type, inputs, hidden,
           [&](const std::string& name, const Tensor& values) { return parameter(name, values); })),
-      type_(type) {}
+      type_(type) {
+  if (type == CellType::lstm) add_hook_point("cell");
+}
 
 RecurrentState RecurrentCell::operator()(const Tensor& x, const RecurrentState& state) const {
+  return call([&]() -> RecurrentState {
+    const auto [hidden, cell] = next_state(x, state);
+    return {hidden, hook_point("cell", cell)};
+  });
+}
+
+RecurrentState RecurrentCell::next_state(const Tensor& x, const RecurrentState& state) const {
   if (x.rank() != 2 || x.size(1) != weights.weight_ih.size(1)) {
     detail::fail("{}Cell: expected an input [batch, {}], got {}", detail::layer_name(type_),
                  weights.weight_ih.size(1), x.shape());

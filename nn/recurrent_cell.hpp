@@ -31,6 +31,8 @@ class RecurrentCell : public Module {
   RecurrentWeights weights;
 
  private:
+  RecurrentState next_state(const Tensor& x, const RecurrentState& state) const;
+
   CellType type_;
 };
 

@@ -11,13 +11,15 @@ RMSNorm::RMSNorm(int size, const RMSNormOptions& options)
       epsilon_(options.epsilon) {}
 
 Tensor RMSNorm::operator()(const Tensor& x) const {
-  if (x.rank() == 0 || Shape{x.size(-1)} != weight.shape()) {
-    detail::fail("RMSNorm: an input of shape {} does not fit a weight of shape {}", x.shape(),
-                 weight.shape());
-  }
-  // The readable twin. The fused operation runs by default.
-  if (using_reference()) return x / sqrt(mean(square(x), -1, true) + epsilon_) * weight;
-  return detail::fused_layer_norm(x, weight, {}, epsilon_);
+  return call([&] {
+    if (x.rank() == 0 || Shape{x.size(-1)} != weight.shape()) {
+      detail::fail("RMSNorm: an input of shape {} does not fit a weight of shape {}", x.shape(),
+                   weight.shape());
+    }
+    // The readable twin. The fused operation runs by default.
+    if (using_reference()) return x / sqrt(mean(square(x), -1, true) + epsilon_) * weight;
+    return detail::fused_layer_norm(x, weight, {}, epsilon_);
+  });
 }
 
 }  // namespace heed

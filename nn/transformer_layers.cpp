@@ -44,10 +44,12 @@ TransformerEncoderLayer::TransformerEncoderLayer(int size, int heads, int feed_f
     : TransformerLayer(size, heads, feed_forward, options) {}
 
 Tensor TransformerEncoderLayer::operator()(const Tensor& x, const Mask& visible) const {
-  Tensor y = residual(x, norm1, [&](const Tensor& h) {
-    return self_attn(h, self_attn.prepare(h, visible)).context;
+  return call([&] {
+    Tensor y = residual(x, norm1, [&](const Tensor& h) {
+      return self_attn(h, self_attn.prepare(h, visible)).context;
+    });
+    return residual(y, norm2, [&](const Tensor& h) { return feed_forward(h); });
   });
-  return residual(y, norm2, [&](const Tensor& h) { return feed_forward(h); });
 }
 
 Attended causal_self_attention(const Attention& attention, const Tensor& x, KeyValueCache& cache) {
@@ -76,11 +78,13 @@ Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source
 
 Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source,
                                            KeyValueCache& cache) const {
-  Tensor y = residual(x, norm1, [&](const Tensor& h) {
-    return causal_self_attention(self_attn, h, cache).context;
+  return call([&] {
+    Tensor y = residual(x, norm1, [&](const Tensor& h) {
+      return causal_self_attention(self_attn, h, cache).context;
+    });
+    y = residual(y, norm2, [&](const Tensor& h) { return cross_attn_(h, source).context; });
+    return residual(y, norm3_, [&](const Tensor& h) { return feed_forward(h); });
   });
-  y = residual(y, norm2, [&](const Tensor& h) { return cross_attn_(h, source).context; });
-  return residual(y, norm3_, [&](const Tensor& h) { return feed_forward(h); });
 }
 
 }  // namespace heed

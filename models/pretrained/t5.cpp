@@ -22,6 +22,7 @@ T5Attention::T5Attention(const TranslatorConfig& c, Positions positions, bool ow
       positions_(std::move(positions)),
       heads_(c.heads),
       dropout_(c.dropout) {
+  add_hook_point("heads");  // dot_attention() passes through it
   if (owns_positions) parameter("relative_attention_bias.weight", positions_->weight);
 }
 
@@ -44,7 +45,9 @@ T5FeedForward::T5FeedForward(const TranslatorConfig& c)
 }
 
 Tensor T5FeedForward::operator()(const Tensor& x) const {
-  return wo_(dropout(gated_ ? gelu_tanh(wi_(x)) * (*gated_)(x) : relu(wi_(x)), dropout_));
+  return call([&] {
+    return wo_(dropout(gated_ ? gelu_tanh(wi_(x)) * (*gated_)(x) : relu(wi_(x)), dropout_));
+  });
 }
 
 T5Stack::T5Stack(const TranslatorConfig& c, bool is_decoder)
@@ -79,36 +82,43 @@ Tensor T5::drop(const Tensor& x) const { return dropout(x, dropout_); }
 // so far, which starts empty.
 DecoderState T5::start(const Ids& source) const {
   const Mask visible = source != pad_token;
-  Tensor x = drop(shared_(source));  // [B, S, size]
-  for (std::size_t i = 0; i < encoder_.self.size(); ++i) {
-    const auto& self = encoder_.self[i];
-    const auto& feed_forward = encoder_.feed_forward[i];
-    const Tensor h = self.norm(x);
-    x = x + drop(self.inner(h, self.inner.prepare(h, visible)).context);
-    x = x + drop(feed_forward.inner(feed_forward.norm(x)));
-  }
-  x = drop(encoder_.norm(x));
+  const Tensor encoded = encoder_.call([&] {
+    Tensor x = drop(shared_(source));  // [B, S, size]
+    for (std::size_t i = 0; i < encoder_.self.size(); ++i) {
+      const auto& self = encoder_.self[i];
+      const auto& feed_forward = encoder_.feed_forward[i];
+      x = self(x, [&](const Tensor& h) {
+        return self.inner(h, self.inner.prepare(h, visible)).context;
+      });
+      x = feed_forward(x, feed_forward.inner);
+    }
+    return drop(encoder_.norm(x));
+  });
 
   DecoderState state{.tensors = empty_layer_states(decoder_.self.size())};
   for (const auto& cross : decoder_.cross) {
-    state.memories.push_back(cross.inner.prepare(x, visible));
+    state.memories.push_back(cross.inner.prepare(encoded, visible));
   }
   return state;
 }
 
 // tokens [R, T] -> the features [R, T, size] from which lm_head predicts each one's successor.
 Tensor T5::decode(const Ids& tokens, DecoderState& state) const {
-  Tensor x = drop(shared_(tokens));
-  for (std::size_t i = 0; i < decoder_.self.size(); ++i) {
-    const auto &self = decoder_.self[i], &cross = decoder_.cross[i];
-    const auto& feed_forward = decoder_.feed_forward[i];
-    auto cache = layer_state<KeyValueCache>(state, i);
-    x = x + drop(causal_self_attention(self.inner, self.norm(x), cache).context);
-    x = x + drop(cross.inner(cross.norm(x), state.memories[i]).context);
-    x = x + drop(feed_forward.inner(feed_forward.norm(x)));
-    set_layer_state(state, i, cache);
-  }
-  return drop(decoder_.norm(x)) * output_scale_;
+  const Tensor decoded = decoder_.call([&] {
+    Tensor x = drop(shared_(tokens));
+    for (std::size_t i = 0; i < decoder_.self.size(); ++i) {
+      const auto &self = decoder_.self[i], &cross = decoder_.cross[i];
+      const auto& feed_forward = decoder_.feed_forward[i];
+      auto cache = layer_state<KeyValueCache>(state, i);
+      x = self(
+          x, [&](const Tensor& h) { return causal_self_attention(self.inner, h, cache).context; });
+      x = cross(x, [&](const Tensor& h) { return cross.inner(h, state.memories[i]).context; });
+      x = feed_forward(x, feed_forward.inner);
+      set_layer_state(state, i, cache);
+    }
+    return drop(decoder_.norm(x));
+  });
+  return decoded * output_scale_;
 }
 
 Tensor T5::features(const Ids& source, const Ids& target) const {

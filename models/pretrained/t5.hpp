@@ -2,6 +2,7 @@
 
 #include "models/seq2seq.hpp"
 #include "models/translation/config.hpp"
+#include "nn/dropout.hpp"
 #include "nn/embedding.hpp"
 #include "nn/linear.hpp"
 #include "nn/rms_norm.hpp"
@@ -45,14 +46,25 @@ template <class Inner>
 struct T5Block : Module {
   T5Block(const char* name, Inner part, const TranslatorConfig& config)
       : inner(child(name, std::move(part))),
-        norm(child("layer_norm", RMSNorm(config.embedding_size, {config.t5.epsilon}))) {}
+        norm(child("layer_norm", RMSNorm(config.embedding_size, {config.t5.epsilon}))),
+        drop(config.dropout) {}
+
+  // x + dropout(part(norm(x))), where `part` calls the inner layer.
+  template <class Part>
+  Tensor operator()(const Tensor& x, const Part& part) const {
+    return call([&] { return x + drop(part(norm(x))); });
+  }
+
   Inner inner;
   RMSNorm norm;
+  Dropout drop;
 };
 
 // The encoder, or the decoder, which also attends to the source.
 struct T5Stack : Module {
   T5Stack(const TranslatorConfig& config, bool is_decoder);
+  using Module::call;  // T5 runs the layers, and passes their result through this
+
   std::vector<T5Block<T5Attention>> self, cross;
   std::vector<T5Block<T5FeedForward>> feed_forward;
   RMSNorm norm;

@@ -7,7 +7,7 @@ AttentiveEncoder::AttentiveEncoder(int inputs, int hidden)
       attention(child("attention", AttentionPooling(2 * hidden))) {}
 
 Attended AttentiveEncoder::operator()(const Tensor& x, const Mask& visible) const {
-  return attention.pool(gru(x, visible).outputs, visible);
+  return call([&] { return attention.pool(gru(x, visible).outputs, visible); });
 }
 
 }  // namespace heed

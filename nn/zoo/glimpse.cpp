@@ -64,9 +64,11 @@ Glimpse::Glimpse(int size, const RetinaOptions& options)
       options_(options) {}
 
 Tensor Glimpse::operator()(const Tensor& images, const Tensor& locations) const {
-  const Tensor seen =
-      reshape(retina(images, locations, options_), {images.size(0), what.weight.size(1)});
-  return relu(join(concat({relu(what(seen)), relu(place(locations))}, 1)));
+  return call([&] {
+    const Tensor seen =
+        reshape(retina(images, locations, options_), {images.size(0), what.weight.size(1)});
+    return relu(join(concat({relu(what(seen)), relu(place(locations))}, 1)));
+  });
 }
 
 }  // namespace heed

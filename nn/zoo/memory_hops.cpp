@@ -30,30 +30,33 @@ Tensor MemoryHops::word_weights(const Ids& sentences) const {
 
 Attended MemoryHops::operator()(const Ids& story, const Ids& ages, const Ids& question,
                                 bool linear) const {
-  if (story.rank() != 3 || ages.shape() != story.shape().without(2) || question.rank() != 2 ||
-      question.size(0) != story.size(0)) {
-    detail::fail(
-        "MemoryHops: expected a story [B, S, W], ages [B, S] and a question [B, W], got {}, {} and "
-        "{}",
-        story.shape(), ages.shape(), question.shape());
-  }
-  const Mask present = sum(to_tensor(story != 0), 2) > 0;  // [B, S]
-  const Tensor weights = word_weights(story);
-  const auto sentences = [&](std::size_t k) {
-    return sum(words[k](story) * weights, 2) + times[k](ages);
-  };
+  return call([&]() -> Attended {
+    if (story.rank() != 3 || ages.shape() != story.shape().without(2) || question.rank() != 2 ||
+        question.size(0) != story.size(0)) {
+      detail::fail(
+          "MemoryHops: expected a story [B, S, W], ages [B, S] and a question [B, W], got {}, {} "
+          "and "
+          "{}",
+          story.shape(), ages.shape(), question.shape());
+    }
+    const Mask present = sum(to_tensor(story != 0), 2) > 0;  // [B, S]
+    const Tensor weights = word_weights(story);
+    const auto sentences = [&](std::size_t k) {
+      return sum(words[k](story) * weights, 2) + times[k](ages);
+    };
 
-  Tensor u = sum(words[0](question) * word_weights(question), 1);  // [B, size]
-  Tensor keys = sentences(0);                                      // [B, S, size]
-  std::vector<Tensor> hops;
-  for (std::size_t k = 1; k < words.size(); ++k) {
-    const Tensor values = sentences(k);
-    const Tensor scores = sum(keys * unsqueeze(u, 1), 2);
-    hops.push_back(linear ? where(present, scores, 0) : softmax(scores, present));
-    u = u + sum(values * unsqueeze(hops.back(), 2), 1);
-    keys = values;
-  }
-  return {u, stack_along(hops, 1)};
+    Tensor u = sum(words[0](question) * word_weights(question), 1);  // [B, size]
+    Tensor keys = sentences(0);                                      // [B, S, size]
+    std::vector<Tensor> hops;
+    for (std::size_t k = 1; k < words.size(); ++k) {
+      const Tensor values = sentences(k);
+      const Tensor scores = sum(keys * unsqueeze(u, 1), 2);
+      hops.push_back(linear ? where(present, scores, 0) : softmax(scores, present));
+      u = u + sum(values * unsqueeze(hops.back(), 2), 1);
+      keys = values;
+    }
+    return {u, stack_along(hops, 1)};
+  });
 }
 
 }  // namespace heed

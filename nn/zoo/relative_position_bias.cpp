@@ -33,16 +33,18 @@ int RelativePositionBias::bucket(int offset) const {
 }
 
 Tensor RelativePositionBias::operator()(int queries, int keys) const {
-  if (queries < 0 || keys < queries) {
-    detail::fail("RelativePositionBias: {} queries cannot be the last of {} keys", queries, keys);
-  }
-  std::vector<int> by_offset(keys + queries);  // from 1 - keys up
-  for (int i = 0; i < std::ssize(by_offset); ++i) by_offset[i] = bucket(i + 1 - keys);
-  Ids buckets = Ids::full({queries, keys}, 0);
-  for (int q = 0; q < queries; ++q) {
-    std::copy_n(&by_offset[queries - 1 - q], keys, &buckets[q * keys]);
-  }
-  return permute(embedding(weight, buckets), {2, 0, 1});
+  return call([&] {
+    if (queries < 0 || keys < queries) {
+      detail::fail("RelativePositionBias: {} queries cannot be the last of {} keys", queries, keys);
+    }
+    std::vector<int> by_offset(keys + queries);  // from 1 - keys up
+    for (int i = 0; i < std::ssize(by_offset); ++i) by_offset[i] = bucket(i + 1 - keys);
+    Ids buckets = Ids::full({queries, keys}, 0);
+    for (int q = 0; q < queries; ++q) {
+      std::copy_n(&by_offset[queries - 1 - q], keys, &buckets[q * keys]);
+    }
+    return permute(embedding(weight, buckets), {2, 0, 1});
+  });
 }
 
 }  // namespace heed

@@ -13,20 +13,23 @@ WindowedAttention::WindowedAttention(int size, int window, StateRoles roles)
       roles_(roles) {}
 
 Attended WindowedAttention::operator()(const Tensor& states) const {
-  const int width = part_count(roles_) * combine.weight.size(0);
-  if (states.rank() != 3 || states.size(2) != width) {
-    detail::fail("WindowedAttention: expected states [batch, time, {}], got {}", width,
-                 states.shape());
-  }
-  const std::vector<Tensor> parts = chunk(states, part_count(roles_), 2);
-  const Tensor &keys = parts.front(), &values = parts[parts.size() / 2], &prediction = parts.back();
+  return call([&]() -> Attended {
+    const int width = part_count(roles_) * combine.weight.size(0);
+    if (states.rank() != 3 || states.size(2) != width) {
+      detail::fail("WindowedAttention: expected states [batch, time, {}], got {}", width,
+                   states.shape());
+    }
+    const std::vector<Tensor> parts = chunk(states, part_count(roles_), 2);
+    const Tensor &keys = parts.front(), &values = parts[parts.size() / 2],
+                 &prediction = parts.back();
 
-  const int time = states.size(1);
-  const Tensor age = unsqueeze(arange(time), 1) - arange(time);  // [T, T]
-  const Mask recent = (age > 0) & (age <= static_cast<float>(window_));
-  const Attended found = attention(
-      keys, attention.prepare(keys, values, expand(recent, {states.size(0), time, time})));
-  return {tanh(combine(concat({found.context, prediction}, 2))), found.weights};
+    const int time = states.size(1);
+    const Tensor age = unsqueeze(arange(time), 1) - arange(time);  // [T, T]
+    const Mask recent = (age > 0) & (age <= static_cast<float>(window_));
+    const Attended found = attention(
+        keys, attention.prepare(keys, values, expand(recent, {states.size(0), time, time})));
+    return {tanh(combine(concat({found.context, prediction}, 2))), found.weights};
+  });
 }
 
 }  // namespace heed
