@@ -5,5 +5,10 @@
 #include "heed.hpp"
 
 #include "models/causal/causal_model.hpp"
+#include "models/causal/chat.hpp"
+#include "models/causal/chat_template.hpp"
+#include "models/causal/generator.hpp"
+#include "models/causal/perplexity.hpp"
+#include "models/decoding/continuation.hpp"
 #include "models/pretrained/gpt2.hpp"
 #include "models/pretrained/llama.hpp"
