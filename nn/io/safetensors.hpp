@@ -8,8 +8,8 @@
 #include "nn/module.hpp"
 
 // Float32 tensors in the safetensors format, which PyTorch and most other libraries read and write.
-// Half precision (F16 and BF16) is read too, and widened. Integer and Boolean tensors, such as
-// PyTorch's position_ids, are not weights, and are skipped.
+// F16, BF16 and F64 are read too, and converted. Integer and Boolean tensors, such as PyTorch's
+// position_ids, are not weights, and are skipped; <heed/numpy.hpp> reads and writes those.
 // A save replaces the file in one step, so a crash or a full disk leaves the old one.
 
 namespace heed {
@@ -20,6 +20,8 @@ struct TensorFile {
   std::vector<NamedTensor> tensors = {};  // in the order they were saved
   Metadata metadata = {};
   std::map<std::string, std::string> skipped = {};  // each skipped tensor's name, and its dtype
+
+  const Tensor& at(const std::string& name) const;  // an error if there is none
 };
 
 void save_tensors(const std::filesystem::path& path, const std::vector<NamedTensor>& tensors,

@@ -169,7 +169,7 @@ TEST_CASE("a damaged weights file is an error that names it") {
 
   refuses(good + "x", "1 bytes follow");
   refuses(std::string("\0\0\0\0\0\0\0\x10{}", 10), "1152921504606846976 bytes");
-  refuses(one("F64", "[1]", "[0,8]"), "\"w\" has dtype \"F64\"");
+  refuses(one("C64", "[1]", "[0,8]"), "\"w\" has dtype \"C64\"");
   refuses(one("F32", "[3]", "[0,8]"), "does not fill");
   refuses(one("F32", "[-2]", "[0,8]"), "needs a dtype");
   refuses(one("F32", "[1]", "[4,8]"), "does not start");
