@@ -21,6 +21,7 @@
 #include "nn/io/safetensors.hpp"
 #include "nn/layer_norm.hpp"
 #include "nn/linear.hpp"
+#include "nn/loss_operators.hpp"
 #include "nn/losses.hpp"
 #include "nn/module.hpp"
 #include "nn/multi_head_attention.hpp"

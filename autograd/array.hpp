@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "autograd/fallback.hpp"
 #include "autograd/shape.hpp"
 
 namespace heed {
@@ -28,7 +29,7 @@ std::vector<T> flattened(const T (&rows)[Rows][Columns]) {
 
 // Whole numbers with a shape and no gradient. Unlike a Tensor, a copy is a copy.
 template <class T>
-class Array {
+class Array : detail::operators::Lookup {
  public:
   Array() = default;
   // One dimension: Ids({4, 7, 7}).

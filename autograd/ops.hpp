@@ -7,6 +7,7 @@
 #include "autograd/ops/functions.hpp"
 #include "autograd/ops/index.hpp"
 #include "autograd/ops/matmul.hpp"
+#include "autograd/ops/operators.hpp"
 #include "autograd/ops/rearrange.hpp"
 #include "autograd/ops/reduce.hpp"
 #include "autograd/ops/softmax.hpp"

@@ -1,3 +1,5 @@
+#include "autograd/print.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -70,6 +72,18 @@ std::string to_string(const Tensor& x) {
     return scientific ? fmt::format("{:.3e}", value) : fmt::format("{:.{}f}", value, whole ? 0 : 4);
   };
   return Printer(x.shape(), cell).text();
+}
+
+fmt::format_context::iterator detail::TensorFormatter::format(const Tensor& x,
+                                                              fmt::format_context& context) const {
+  const auto cell = [&](int i) {
+    fmt::memory_buffer text;
+    fmt::format_context to_text(fmt::appender(text), context.args(), context.locale());
+    number_.format(x.data()[i], to_text);
+    return fmt::to_string(text);
+  };
+  return fmt::format_to(context.out(), "{}",
+                        plain_ || !x.defined() ? to_string(x) : Printer(x.shape(), cell).text());
 }
 
 std::ostream& operator<<(std::ostream& out, const Tensor& x) { return out << to_string(x); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "autograd/array.hpp"
+#include "autograd/print.hpp"
 #include "autograd/shape.hpp"
 #include "autograd/storage.hpp"
 
@@ -33,7 +34,7 @@ struct BackwardOptions {
 
 // A cheap handle on contiguous float32 values, stored row by row. Copies share the values and the
 // gradient; clone() makes new values.
-class Tensor {
+class Tensor : detail::operators::Lookup {
  public:
   // An undefined tensor, which stands for "none": no bias, no gradient yet.
   Tensor() = default;
@@ -134,4 +135,4 @@ struct Internals {
 }  // namespace heed
 
 template <>
-struct fmt::formatter<heed::Tensor> : heed::detail::ToStringFormatter {};
+struct fmt::formatter<heed::Tensor> : heed::detail::TensorFormatter {};

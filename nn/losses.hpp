@@ -16,6 +16,8 @@ struct Loss {
   Tensor mean() const;    // 0 if there are no items; a sum of no items must be 0
   float item() const;     // the mean's value
   void backward() const;  // from the mean
+
+  friend Loss& operator+=(detail::Assigned<Loss> a, detail::Given<Loss> b);  // a = a + b
 };
 Loss operator+(const Loss& a, const Loss& b);  // over the items of both; Loss{} has none
 
