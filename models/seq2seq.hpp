@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <vector>
 
 #include "autograd/array.hpp"
@@ -19,6 +20,7 @@ struct DecoderState {
   std::vector<Tensor> tensors = {};   // R rows each, or undefined: hidden states, caches
   std::vector<Ids> ids = {};          // the same for ids, such as the tokens so far
   int position = 0;                   // the steps taken so far, counted by whoever calls step()
+  std::any cache = {};  // R rows that grow in place: see cache_of() in <heed/attention.hpp>
 };
 
 struct Seq2SeqLossOptions {

@@ -84,14 +84,33 @@ Attended Attention::attend_in_any_form(const Tensor& queries, const Memory& memo
   if (group > 1 && heads > 1) {
     weights = transpose(reshape(weights, {batch, heads, group, each * time}), 1, 2);
   }
-  if (AttentionRecorder* recorder = current_recorder) {
-    recorder->calls.push_back(
-        {detail::name_within(recorder->model_, &detail::ModuleRecord::of(*this)),
-         reshape(weights.detach(), {rows, heads, each, time}), keys.detach()});
+  if (detail::Recording::on()) {
+    detail::Recording::add(reshape(weights.detach(), {rows, heads, each, time}), keys);
   }
   if (queries.rank() == 2) shape = shape.without(-2);
   return {reshape(context, queries.shape().with(-1, context.size(2))),
           detail::alias(weights, shape)};
+}
+
+Tensor Attention::attend_in_tiles(const Tensor& /*queries*/,
+                                  const detail::TiledKeys& /*keys*/) const {
+  fail("Attention: this layer has no tiled form");
+}
+
+bool detail::Recording::on() { return current_recorder != nullptr; }
+
+void detail::Recording::add(const Tensor& weights, const Tensor& keys) {
+  if (!on()) return;
+  const Module& model = current_recorder->model_;
+  const std::string name = running_module != nullptr ? name_within(model, running_module) : "";
+  current_recorder->calls.push_back({name, weights.detach(), keys.detach()});
+}
+
+Tensor detail::through_heads_hook(const Tensor& context, int heads) {
+  if (!is_hooked(running_module, "heads")) return context;
+  const Shape& shape = context.shape();
+  const Tensor apart = reshape(context, {shape[0], shape[1], heads, shape[2] / heads});
+  return reshape(run_hooks(running_module, "heads", apart), shape);
 }
 
 void detail::check_sequences(const char* name, const Tensor& a, const Mask& in_a, const Tensor& b,

@@ -8,6 +8,12 @@
 
 namespace heed {
 
+namespace detail {
+struct ContextOnly;
+struct Recording;
+struct TiledKeys;
+}  // namespace detail
+
 // What is attended to: B sequences of T positions.
 struct Memory {
   Tensor keys = {};    // [B, T, K], compared with the queries
@@ -50,11 +56,15 @@ class Attention : public Module {
   virtual Attended attend(const Tensor& queries, const Memory& memory) const = 0;
 
  private:
+  friend struct detail::ContextOnly;
+
   Attended attend_in_any_form(const Tensor& queries, const Memory& memory) const;
+  // attend() without the weights, for heed's own multi-head layers: see nn/context_only.hpp.
+  virtual Tensor attend_in_tiles(const Tensor& queries, const detail::TiledKeys& keys) const;
 };
 
-// While it lives, keeps the weights of every Attention that this thread calls. That is how any
-// model's attention is shown without the model passing it up.
+// While it lives, keeps the weights of every Attention and tiled_attention() that this thread
+// calls. That is how any model's attention is shown without the model passing it up.
 class AttentionRecorder {
  public:
   struct Call {
@@ -68,13 +78,24 @@ class AttentionRecorder {
   std::vector<Call> calls;  // in order
 
  private:
-  friend class Attention;
+  friend struct detail::Recording;
 
   const Module& model_;
   detail::Scoped<AttentionRecorder*> current_;
 };
 
 namespace detail {
+
+// This thread's AttentionRecorder, if it has one.
+struct Recording {
+  static bool on();
+  // Keeps weights [B, heads, Q, T] under the name of the layer whose call is under way.
+  static void add(const Tensor& weights, const Tensor& keys);
+};
+
+// The hook point "heads" of the layer whose call is under way sees a context [B, Q, heads * d] as
+// [B, Q, heads, d].
+Tensor through_heads_hook(const Tensor& context, int heads);
 
 // An error unless a and b are [B, time, size], of any lengths above 0, and each mask is [B, time]
 // or undefined.

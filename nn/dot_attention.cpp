@@ -28,15 +28,6 @@ Attended reference_dot_attention(const Tensor& queries, const Memory& memory,
   return {reshape(context, queries.shape().with(2, memory.values.size(2))), weights};
 }
 
-// The hook point "heads" sees the context [B, Q, heads * d] as [B, Q, heads, d].
-Attended with_hooked_heads(Attended found, int heads) {
-  if (!detail::is_hooked(detail::running_module, "heads")) return found;
-  const Shape shape = found.context.shape();
-  const Tensor apart = reshape(found.context, {shape[0], shape[1], heads, shape[2] / heads});
-  found.context = reshape(detail::run_hooks(detail::running_module, "heads", apart), shape);
-  return found;
-}
-
 Attended one_head(const Tensor& queries, const Memory& memory, float scale) {
   auto [context, weights] = dot_attention(queries, memory, {.scale = scale});
   return {context, detail::alias(weights, weights.shape().without(1))};
@@ -70,11 +61,12 @@ Attended dot_attention(const Tensor& queries, const Memory& memory,
   }
   if (using_reference() || (options.dropout != 0 && training_random() != nullptr) ||
       detail::is_hooked(detail::running_module, "weights")) {
-    return with_hooked_heads(reference_dot_attention(queries, memory, options), heads);
+    const auto [context, weights] = reference_dot_attention(queries, memory, options);
+    return {detail::through_heads_hook(context, heads), weights};
   }
   const std::vector<Tensor> results = detail::fused_dot_attention(
       queries, keys, values, visible, heads, options.scale, options.bias);
-  return with_hooked_heads({results[0], results[1]}, heads);
+  return {detail::through_heads_hook(results[0], heads), results[1]};
 }
 
 Attended DotAttention::attend(const Tensor& queries, const Memory& memory) const {

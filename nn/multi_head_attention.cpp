@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "autograd/ops.hpp"
+#include "nn/context_only.hpp"
 #include "nn/dot_attention.hpp"
 #include "nn/init.hpp"
 
@@ -67,6 +68,13 @@ Attended MultiHeadAttention::attend(const Tensor& queries, const Memory& memory)
   auto [context, weights] =
       dot_attention(project_as(query_role, queries), memory, {heads_, scale, options_.dropout});
   return {linear(context, out_weight_, out_bias_), weights};
+}
+
+Tensor MultiHeadAttention::attend_in_tiles(const Tensor& queries,
+                                           const detail::TiledKeys& keys) const {
+  const Tensor context =
+      keys.attend(project_as(query_role, queries), {.heads = heads_, .dropout = options_.dropout});
+  return linear(context, out_weight_, out_bias_);
 }
 
 }  // namespace heed

@@ -28,6 +28,7 @@ class MultiHeadAttention : public Attention {
  private:
   enum Role { query_role, key_role, value_role };
   Tensor project_as(Role role, const Tensor& x) const;
+  Tensor attend_in_tiles(const Tensor& queries, const detail::TiledKeys& keys) const override;
 
   int heads_;
   MultiHeadAttentionOptions options_;  // with the zeros filled in

@@ -1,9 +1,12 @@
 #include "nn/transformer_layers.hpp"
 
 #include "autograd/ops.hpp"
+#include "nn/context_only.hpp"
 #include "nn/init.hpp"
 
 namespace heed {
+
+using detail::ContextOnly;
 
 namespace {
 
@@ -45,9 +48,16 @@ TransformerEncoderLayer::TransformerEncoderLayer(int size, int heads, int feed_f
 
 Tensor TransformerEncoderLayer::operator()(const Tensor& x, const Mask& visible) const {
   return call([&] {
-    Tensor y = residual(x, norm1, [&](const Tensor& h) {
-      return self_attn(h, self_attn.prepare(h, visible)).context;
-    });
+    Tensor y = residual(x, norm1,
+                        [&](const Tensor& h) { return ContextOnly::self(self_attn, h, visible); });
+    return residual(y, norm2, [&](const Tensor& h) { return feed_forward(h); });
+  });
+}
+
+Tensor TransformerEncoderLayer::after(const detail::Past& past, const Tensor& x) const {
+  return call([&] {
+    Tensor y = residual(x, norm1,
+                        [&](const Tensor& h) { return ContextOnly::causal(self_attn, h, past); });
     return residual(y, norm2, [&](const Tensor& h) { return feed_forward(h); });
   });
 }
@@ -78,11 +88,16 @@ Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source
 
 Tensor TransformerDecoderLayer::operator()(const Tensor& x, const Memory& source,
                                            KeyValueCache& cache) const {
+  return after({cache.keys, cache.values}, x, source);
+}
+
+Tensor TransformerDecoderLayer::after(const detail::Past& past, const Tensor& x,
+                                      const Memory& source) const {
   return call([&] {
-    Tensor y = residual(x, norm1, [&](const Tensor& h) {
-      return causal_self_attention(self_attn, h, cache).context;
-    });
-    y = residual(y, norm2, [&](const Tensor& h) { return cross_attn_(h, source).context; });
+    Tensor y = residual(x, norm1,
+                        [&](const Tensor& h) { return ContextOnly::causal(self_attn, h, past); });
+    y = residual(y, norm2,
+                 [&](const Tensor& h) { return ContextOnly::cross(cross_attn_, h, source); });
     return residual(y, norm3_, [&](const Tensor& h) { return feed_forward(h); });
   });
 }

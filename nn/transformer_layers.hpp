@@ -19,6 +19,8 @@ struct TransformerLayerOptions {
 
 namespace detail {
 
+struct Past;  // see nn/context_only.hpp
+
 // What encoder and decoder layers share. Parameters have the names of PyTorch's layers.
 class TransformerLayer : public Module {
  protected:
@@ -45,6 +47,8 @@ class TransformerEncoderLayer final : public detail::TransformerLayer {
 
   // x [B, T, size], visible [B, T], causal_mask(T, T) or [B, T, T] -> [B, T, size]
   Tensor operator()(const Tensor& x, const Mask& visible = {}) const;
+  // For heed's own models: x follows the positions in `past`, and sees no later ones.
+  Tensor after(const detail::Past& past, const Tensor& x) const;
 };
 
 // The keys and values of the positions that a decoder layer has seen. Empty at first.
@@ -70,6 +74,8 @@ class TransformerDecoderLayer final : public detail::TransformerLayer {
   Tensor operator()(const Tensor& x, const Memory& source) const;
   // The same for positions that follow those in `cache`, to which they are added.
   Tensor operator()(const Tensor& x, const Memory& source, KeyValueCache& cache) const;
+  // For heed's own models, whose searches keep the past in place.
+  Tensor after(const detail::Past& past, const Tensor& x, const Memory& source) const;
 
  private:
   MultiHeadAttention cross_attn_;

@@ -1,0 +1,29 @@
+#include "models/state_cache.hpp"
+
+#include <any>
+
+#include "models/seq2seq.hpp"
+
+namespace heed {
+
+namespace {
+
+// A Cache cannot be copied by accident, but a DecoderState is a plain value.
+struct CopyableCache {
+  CopyableCache() = default;
+  CopyableCache(const CopyableCache& other) : cache(other.cache.clone()) {}
+  CopyableCache& operator=(const CopyableCache&) = delete;
+
+  Cache cache;
+};
+
+}  // namespace
+
+Cache& cache_of(DecoderState& state) {
+  if (!state.cache.has_value()) state.cache.emplace<CopyableCache>();
+  auto* held = std::any_cast<CopyableCache>(&state.cache);
+  if (held == nullptr) detail::fail("cache_of: DecoderState::cache holds something else");
+  return held->cache;
+}
+
+}  // namespace heed
