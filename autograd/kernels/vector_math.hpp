@@ -7,7 +7,20 @@ namespace heed::detail {
 // Element by element, on as many threads as pay. The compiler vectorises plain arithmetic by
 // itself, so only what it cannot is here.
 
-enum class Function { exp, tanh, sigmoid, gelu, gelu_slope, gelu_tanh, gelu_tanh_slope };
+enum class Function {
+  exp,
+  log,
+  rsqrt,
+  erf,
+  tanh,
+  sigmoid,
+  silu,
+  silu_slope,
+  gelu,
+  gelu_slope,
+  gelu_tanh,
+  gelu_tanh_slope
+};
 void apply(Function function, const float* x, float* y, int n);
 
 // y = x / (1 - probability), or 0 with that probability. Which elements drop depends only on `key`
