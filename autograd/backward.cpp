@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <queue>
 
+#include "autograd/delivery.hpp"
 #include "autograd/graph.hpp"
-#include "autograd/ops/arithmetic.hpp"
 #include "autograd/ops/create.hpp"
 
 namespace heed {
 namespace {
 
+using detail::Delivery;
 using detail::fail;
 using detail::Node;
 
@@ -32,7 +33,8 @@ class BackwardPass {
  private:
   void queue_inputs(const Node& node) {
     for (const detail::Origin& input : node.inputs) {
-      if (!input.node || input.node->is_leaf() || input.node->queued) continue;
+      if (!input.node || input.node->queued) continue;
+      if (input.node->is_leaf() && !input.node->hooks) continue;  // it gathers straight into grad()
       input.node->queued = true;
       waiting_.push(input.node.get());
     }
@@ -44,7 +46,9 @@ class BackwardPass {
     waiting_.pop();
     node.queued = false;
     dy_.clear();
-    for (detail::Slot& slot : node.outputs) dy_.push_back(std::exchange(slot.gradient, {}));
+    for (int i = 0; i < node.outputs.size(); ++i) {
+      dy_.push_back(std::exchange(node.gathering(i).gradient, {}));
+    }
     return node;
   }
 
@@ -55,25 +59,16 @@ class BackwardPass {
       if (node.freed) {
         fail("an earlier backward() freed this graph: give it {{.keep_graph = true}}");
       }
-      keep_retained(node);
       Gradients dx(node);
+      Delivery::deliver_all(dx, dy_);  // to hooks and retain_grad()
+      if (node.is_leaf()) return Delivery::add_to_grad(node, std::move(dy_[0]));
       node.run(dy_, dx);
       if (check_nan_) detail::check_backward(node);
     } catch (const Error& error) {
       fail("backward of {}: {}", node.name, error.what());
     }
-    if (!options_.keep_graph) {
-      node.forget_saved();
-      node.freed = true;
-    }
+    if (!options_.keep_graph) node.release();
     if (profile_ != nullptr) add_lap(*profile_, node.name, detail::Pass::backward);
-  }
-
-  void keep_retained(const Node& node) {
-    for (int i = 0; i < node.outputs.size(); ++i) {
-      Tensor* kept = node.outputs[i].retained.get();
-      if (kept && dy_[i].defined()) *kept = kept->defined() ? *kept + dy_[i] : dy_[i].clone();
-    }
   }
 
   struct Shallower {

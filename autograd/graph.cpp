@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "autograd/block.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "autograd/ops/arithmetic.hpp"
 #include "autograd/ops/create.hpp"
 #include "autograd/ops/rearrange.hpp"
 #include "autograd/ops/reduce.hpp"
+#include "autograd/sums.hpp"
 
 namespace heed {
 
@@ -25,18 +28,26 @@ Gradient Gradients::operator[](int input) const {
     fail("there is no dx[{}]: {} inputs were recorded", input, node_.inputs.size());
   }
   const detail::Origin& origin = node_.inputs[input];
-  if (!origin.node || origin.node->frozen) return {nullptr, false};
-  return {&origin.node->outputs[origin.output], origin.node->is_leaf()};
+  detail::Slot* slot = detail::slot_for(origin, sums_);
+  if (sums_ != nullptr && sums_->recorded) return {slot, Gradient::Kind::recorded};
+  const bool leaf = slot != nullptr && origin.node->is_leaf();
+  return {slot, leaf ? Gradient::Kind::leaf : Gradient::Kind::intermediate};
 }
 
 void Gradient::operator+=(Tensor contribution) const {
   if (!wanted()) return;
   if (contribution.shape() != slot_->shape) {
-    contribution = detail::sum_to(contribution, slot_->shape);
+    contribution = kind_ == Kind::recorded
+                       ? detail::sum_down(contribution, slot_->shape, slot_->shape)
+                       : detail::sum_to(contribution, slot_->shape);
+  }
+  if (kind_ == Kind::recorded) {  // out of place, so that the sum has a history
+    slot_->gradient = slot_->gradient.defined() ? slot_->gradient + contribution : contribution;
+    return;
   }
   if (!slot_->gradient.defined()) {
     // The first to arrive is kept. Users may write to a leaf's, so that one is never shared.
-    const bool copy = of_leaf_ && Internals::shares_storage(contribution);
+    const bool copy = kind_ == Kind::leaf && Internals::shares_storage(contribution);
     slot_->gradient = copy ? contribution.clone() : std::move(contribution);
     Internals::origin(slot_->gradient) = {};
     return;
@@ -50,6 +61,7 @@ void Gradient::operator+=(Tensor contribution) const {
 
 float* Gradient::data() const {
   if (!wanted()) return nullptr;
+  if (kind_ == Kind::recorded) fail("a second rule must use dx[i] +=, not data() or target()");
   Tensor& gradient = slot_->gradient;
   if (!gradient.defined()) gradient = zeros(slot_->shape);
   if (Internals::shares_storage(gradient)) gradient = gradient.clone();
@@ -57,16 +69,12 @@ float* Gradient::data() const {
 }
 
 Gradient::Target Gradient::target() const {
-  if (!wanted() || slot_->gradient.defined()) return {data(), true};
+  if (!wanted() || slot_->gradient.defined() || kind_ == Kind::recorded) return {data(), true};
   slot_->gradient = Tensor::uninitialized(slot_->shape);
   return {slot_->gradient.mutable_data(), false};
 }
 
 namespace detail {
-
-Tensor* retained_gradient(const Gradients& dx, int output) {
-  return dx.node_.outputs[output].retained.get();
-}
 
 Tensor alias(const Tensor& x, const Shape& shape) {
   Tensor y = reshape(x, shape);
@@ -93,6 +101,23 @@ void connect(const std::shared_ptr<Node>& node, Inputs inputs, std::span<Tensor>
     node->outputs[i].shape = outputs[i].shape();
     if (outputs[i].defined()) Internals::origin(outputs[i]) = {node, i};
   }
+  if (modes.higher_order) node->second = std::make_unique<SecondRule>();
+  if (modes.block != nullptr) modes.block->add(*node, inputs);
+}
+
+SecondRule* second_rule_of(std::span<const Tensor> outputs) {
+  for (const Tensor& output : outputs) {
+    if (const auto& node = Internals::origin(output).node) return node->second.get();
+  }
+  return nullptr;
+}
+
+Node::Node(const char* name) : name(name) {}
+
+void Node::release() {
+  forget_saved();
+  second.reset();
+  freed = true;
 }
 
 // If each node's destructor called the next one's, a long chain would overflow the stack. So the

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "autograd/kernels/parallel.hpp"
@@ -38,6 +42,10 @@ class Saved {
   std::uint64_t version_;
 };
 
+namespace detail {
+struct Delivery;
+}  // namespace detail
+
 // The gradient of one of an operation's inputs.
 class Gradient {
  public:
@@ -58,28 +66,26 @@ class Gradient {
 
  private:
   friend class Gradients;
-  Gradient(detail::Slot* slot, bool of_leaf) : slot_(slot), of_leaf_(of_leaf) {}
+  friend struct detail::Delivery;
+  enum class Kind { intermediate, leaf, recorded };  // the last is a second rule's
+  Gradient(detail::Slot* slot, Kind kind) : slot_(slot), kind_(kind) {}
 
   detail::Slot* slot_;
-  bool of_leaf_;
+  Kind kind_;
 };
-
-namespace detail {
-// For a fused operation that computes one of its outputs from another. Where retain_grad() keeps
-// the gradient of `output`, to which the operation adds the part that arises inside it; or null.
-Tensor* retained_gradient(const Gradients& dx, int output);
-}  // namespace detail
 
 // dx[i] is the gradient of the i-th input given to record().
 class Gradients {
  public:
-  explicit Gradients(const detail::Node& node) : node_(node) {}
+  explicit Gradients(const detail::Node& node, detail::Sums* sums = nullptr)
+      : node_(node), sums_(sums) {}
   Gradient operator[](int input) const;
 
  private:
-  friend Tensor* detail::retained_gradient(const Gradients& dx, int output);
+  friend struct detail::Delivery;
 
   const detail::Node& node_;
+  detail::Sums* sums_;
 };
 
 namespace detail {
@@ -107,6 +113,34 @@ struct Operation final : Node {
 
   std::optional<Backward> backward;
 };
+
+// What an operation keeps in a HigherOrder scope. The tensors get their history back from the
+// node when the rule is called, so a node still owns other nodes only through its inputs.
+struct SecondRule {
+  using Tensors = std::span<const Tensor>;
+  std::function<void(Tensors x, Tensors y, Tensors dy, Gradients& dx)> function;  // may be empty
+  std::vector<Saved> inputs, outputs;
+};
+
+// The second rule of the node that made `outputs`, or null if it keeps none.
+SecondRule* second_rule_of(std::span<const Tensor> outputs);
+
+// `pick` turns a list of outputs, or of their gradients, into the form that the rule takes.
+template <class Rule, class Pick>
+void keep_second_rule(std::span<const Tensor> outputs, Inputs inputs, Rule rule, Pick pick) {
+  using Tensors = SecondRule::Tensors;
+  SecondRule* second = second_rule_of(outputs);
+  if (second == nullptr) return;
+  if constexpr (std::is_invocable_v<const Rule&, decltype(pick(outputs)), Gradients&>) {
+    second->function = [=](Tensors, Tensors, Tensors dy, Gradients& dx) { rule(pick(dy), dx); };
+  } else {
+    second->function = [=](Tensors x, Tensors y, Tensors dy, Gradients& dx) {
+      rule(x, pick(y), pick(dy), dx);
+    };
+    second->inputs = std::vector<Saved>(inputs.begin(), inputs.end());
+    second->outputs = std::vector<Saved>(outputs.begin(), outputs.end());
+  }
+}
 
 template <class Backward>
 void record_outputs(const char* name, std::span<Tensor> outputs, Inputs inputs, Backward backward) {
@@ -138,6 +172,49 @@ std::vector<Tensor> record_many(const char* name, std::vector<Tensor> outputs,
   detail::record_outputs(name, outputs, inputs, std::move(backward));
   return outputs;
 }
+
+// The same two for an operation whose gradient can be differentiated in turn: see gradients.hpp.
+// The second rule states the gradient again, with tensor operations and dx[i] += alone:
+//
+//   [](std::span<const Tensor> x, const Tensor& y, const Tensor& dy, Gradients& dx) {
+//     dx[0] += dy / square(1 + abs(x[0]));
+//   }
+//
+// The inputs x and the output y come with their history, which a Saved tensor lacks. A rule that
+// needs neither takes only (dy, dx). For record_many(), y and dy are spans.
+template <class Backward, class Rule>
+Tensor record(const char* name, Tensor output, detail::Inputs inputs, Backward backward,
+              Rule second_rule) {
+  detail::record_outputs(name, {&output, 1}, inputs, std::move(backward));
+  if (detail::modes.higher_order) {
+    detail::keep_second_rule({&output, 1}, inputs, std::move(second_rule),
+                             [](std::span<const Tensor> all) -> const Tensor& { return all[0]; });
+  }
+  return output;
+}
+
+template <class Backward, class Rule>
+std::vector<Tensor> record_many(const char* name, std::vector<Tensor> outputs,
+                                detail::Inputs inputs, Backward backward, Rule second_rule) {
+  detail::record_outputs(name, outputs, inputs, std::move(backward));
+  if (detail::modes.higher_order) {
+    detail::keep_second_rule(outputs, inputs, std::move(second_rule),
+                             [](std::span<const Tensor> all) { return all; });
+  }
+  return outputs;
+}
+
+namespace detail {
+
+// A linear operation's gradient depends on dy alone. If `backward` is written in tensor operations,
+// it is therefore its own second rule.
+template <class Backward>
+Tensor record_linear(const char* name, Tensor output, Inputs inputs, Backward backward) {
+  if (modes.higher_order) return record(name, std::move(output), inputs, backward, backward);
+  return record(name, std::move(output), inputs, std::move(backward));
+}
+
+}  // namespace detail
 
 // f applied to every element, with no history: the forward half of a new operation.
 // Several threads may call f at once.

@@ -14,6 +14,8 @@ class Profile;
 
 namespace detail {
 
+class Block;
+
 bool reference_by_default();  // HEED_REFERENCE=1
 
 struct Modes {
@@ -22,6 +24,9 @@ struct Modes {
   enum class Twins { by_default, reference, fused } twins = Twins::by_default;
   Random* training = nullptr;
   Profile* profile = nullptr;
+  bool higher_order = false;  // operations keep their second rules: see gradients.hpp
+  Block* block = nullptr;     // the part of the graph that recompute() is making
+  int observers = 0;          // see Observer
 };
 inline constinit thread_local Modes modes;
 
@@ -38,6 +43,17 @@ class Scoped {
   T& variable_;
   T before_;
 };
+
+// A member of every scope that looks inside a model, such as an AttentionRecorder. Such a scope
+// acts only while observed() is true, which it is not when recompute() runs a function again.
+class Observer {
+ public:
+  Observer() { ++modes.observers; }
+  ~Observer() { --modes.observers; }
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+};
+inline bool observed() { return modes.observers > 0; }
 
 // Gives the time and the products since the previous lap to `name`, if a Profile is watching.
 enum class Pass { forward, backward };

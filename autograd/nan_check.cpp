@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "autograd/sums.hpp"
+
 namespace heed::detail {
 namespace {
 
@@ -24,12 +26,11 @@ void check_forward(const char* name, std::span<const Tensor> inputs,
   fail("{}: the forward pass made a NaN, from inputs of shape {}", name, shapes);
 }
 
-void check_backward(const Node& node) {
+void check_backward(const Node& node, Sums* sums) {
   for (int i = 0; i < node.inputs.size(); ++i) {
-    const Origin& input = node.inputs[i];
-    if (!input.node) continue;
-    if (const Slot& slot = input.node->outputs[input.output]; has_nan(slot.gradient)) {
-      fail("it made a NaN in the gradient of input {}, of shape {}", i, slot.shape);
+    const Slot* slot = slot_for(node.inputs[i], sums);
+    if (slot != nullptr && has_nan(slot->gradient)) {
+      fail("it made a NaN in the gradient of input {}, of shape {}", i, slot->shape);
     }
   }
 }

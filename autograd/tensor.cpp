@@ -71,11 +71,6 @@ void Tensor::set_requires_grad(bool required) const {
 
 namespace {
 
-// An alias has the gradient of the tensor that it stands for.
-const detail::Origin& behind_aliases(const detail::Origin& origin) {
-  return origin.node->alias ? behind_aliases(origin.node->inputs[0]) : origin;
-}
-
 // Where the gradient that a user may read is kept, if anywhere.
 Tensor* kept_gradient(const detail::Origin& origin) {
   if (!origin.node) return nullptr;
@@ -102,6 +97,25 @@ void Tensor::retain_grad() const {
     const auto& [node, output] = behind_aliases(origin_);
     node->outputs[output].retained = std::make_unique<Tensor>();
   }
+}
+
+Tensor::HookHandle Tensor::add_hook(std::function<Tensor(const Tensor&)> function) const {
+  if (!origin_.node) fail("register_hook: this {} tensor depends on nothing trainable", shape_);
+  if (!function) fail("register_hook: the function is empty");
+  const auto& [node, output] = behind_aliases(origin_);
+  if (!node->hooks) {
+    node->hooks = std::make_unique<detail::GradientHooks>();
+    node->hooks->arriving.shape = node->outputs[0].shape;
+  }
+  HookHandle handle;
+  handle.node_ = node;
+  handle.hook_ = node->hooks->list.emplace_back(std::make_shared<detail::GradientHook>(
+      detail::GradientHook{output, shape_, std::move(function)}));
+  return handle;
+}
+
+void Tensor::HookHandle::remove() const {
+  if (const auto node = node_.lock()) std::erase(node->hooks->list, hook_.lock());
 }
 
 Tensor trainable(const Tensor& values) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "autograd/array.hpp"
@@ -16,6 +19,7 @@ namespace heed {
 
 namespace detail {
 struct Node;
+struct GradientHook;
 struct Internals;
 
 // Where a tensor came from: one of the outputs of a node in the graph.
@@ -83,8 +87,35 @@ class Tensor : detail::operators::Lookup {
   // Keeps this intermediate result's gradient, which backward() otherwise frees.
   void retain_grad() const;
 
+  // A hook stays until remove() is called, whether or not its handle is kept.
+  class HookHandle {
+   public:
+    void remove() const;
+
+   private:
+    friend class Tensor;
+    std::weak_ptr<detail::Node> node_;
+    std::weak_ptr<detail::GradientHook> hook_;
+  };
+  // Calls hook(const Tensor& gradient) in each backward pass, once this tensor's gradient is
+  // complete. If the hook returns a defined tensor, that takes the gradient's place. It must not
+  // change the gradient in place, nor hold a copy of this tensor, which would then never be freed.
+  template <class Function>
+  HookHandle register_hook(Function hook) const {
+    if constexpr (std::is_void_v<std::invoke_result_t<Function&, const Tensor&>>) {
+      return add_hook([hook = std::move(hook)](const Tensor& gradient) mutable {
+        hook(gradient);
+        return Tensor();
+      });
+    } else {
+      return add_hook(std::move(hook));
+    }
+  }
+
  private:
   friend struct detail::Internals;
+
+  HookHandle add_hook(std::function<Tensor(const Tensor&)> function) const;
 
   detail::Storage& storage() const {
     if (!storage_) detail::fail_undefined(nullptr);

@@ -1,6 +1,7 @@
 #include "nn/losses.hpp"
 
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "autograd/fused/cross_entropy.hpp"
@@ -69,6 +70,9 @@ void expect_same_shape(const char* name, const Tensor& predictions, const Tensor
 Tensor weighted_cost(const Tensor& share, const Tensor& cost) {
   return share * where((share == 0) & (cost == INFINITY), 0, cost);
 }
+
+// log(p), or -100 at p = 0. The inner where() keeps 0 / 0 out of the gradient there.
+Tensor floored_log(const Tensor& p) { return where(p == 0, -100, log(where(p == 0, 1, p))); }
 
 }  // namespace
 
@@ -145,7 +149,14 @@ Loss binary_cross_entropy(const Tensor& probabilities, const Tensor& targets) {
     if (dx[1].wanted()) dx[1] += dy * (log_no - log_yes);
   };
   const Tensor total = -sum(t * log_yes + (1 - t) * log_no);
-  return {record("binary_cross_entropy", total, {probabilities, targets}, backward), p.numel()};
+  const auto second_rule = [](std::span<const Tensor> x, const Tensor& /*y*/, const Tensor& dy,
+                              Gradients& dx) {
+    const Tensor &p = x[0], &t = x[1];
+    if (dx[0].wanted()) dx[0] += dy * (p - t) / maximum(p * (1 - p), 1e-12F);
+    if (dx[1].wanted()) dx[1] += dy * (floored_log(1 - p) - floored_log(p));
+  };
+  return {record("binary_cross_entropy", total, {probabilities, targets}, backward, second_rule),
+          p.numel()};
 }
 
 Loss mse_loss(const Tensor& predictions, const Tensor& targets) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "autograd/delivery.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/kernels/gemm.hpp"
 #include "autograd/kernels/rows.hpp"
@@ -62,19 +63,28 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
   // The buffer holds dW, and then scale dS.
   auto backward = [=, queries = Saved(queries), keys = Saved(keys), values = Saved(values),
                    weights = Saved(weights)](std::span<const Tensor> dy, Gradients& dx) {
-    const Tensor &dcontext = dy[0], &dweights = dy[1];
+    const Tensor& dcontext = dy[0];
+    Tensor dweights = dy[1];
+    // All of dW exists at once only if a hook, retain_grad() or gradients() wants to see it.
+    const bool watched = Delivery::is_watched(dx, 1);
+    if (watched) {
+      dweights = dweights.defined() ? dweights.clone() : zeros(weights->shape());
+      if (dcontext.defined()) {
+        parallel_for(batch * heads, cost, [&, dw = dweights.mutable_data()](int begin, int end) {
+          for (int item = begin; item < end; ++item) {
+            multiply(c.in(dcontext.data(), item), v.in(values->data(), item).transposed(),
+                     {dw + item * count * time, time, true});
+          }
+        });
+      }
+      Delivery::deliver(dx, 1, dweights);
+    }
     // Two inputs may be one tensor. Only the first target then overwrites, so it is written first.
     const Gradient::Target dv = dcontext.defined() ? dx[2].target() : Gradient::Target{};
     const Gradient::Target dq = dx[0].target();
     const Gradient::Target dk = dx[1].target();
     Tensor dbias = dx[3].wanted() ? Tensor::uninitialized(weights->shape()) : Tensor();
     float* each_dbias = dbias.defined() ? dbias.mutable_data() : nullptr;
-    // The part of dW that comes through the context, if retain_grad() asked for it.
-    Tensor* retained = dcontext.defined() ? retained_gradient(dx, 1) : nullptr;
-    if (retained != nullptr) {
-      *retained = retained->defined() ? retained->clone() : zeros(weights->shape());
-    }
-    float* kept = retained != nullptr ? retained->mutable_data() : nullptr;
     parallel_for(batch * heads, 2 * cost, [&](int begin, int end) {
       const Buffer buffer(count * time + 1);
       float* dscores = buffer.data();
@@ -87,8 +97,7 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
         if (dcontext.defined()) {
           const Matrix dc = c.in(dcontext.data(), item),
                        vt = v.in(values->data(), item).transposed();
-          multiply(dc, vt, {dscores, time, dweights.defined()});
-          if (kept != nullptr) multiply(dc, vt, {kept + item * count * time, time, true});
+          if (!watched) multiply(dc, vt, {dscores, time, dweights.defined()});
           if (dv.data != nullptr) multiply(w.transposed(), dc, v.in(dv, item));
         }
         for (int i = 0; i < count; ++i) {
@@ -105,8 +114,10 @@ std::vector<Tensor> fused_dot_attention(const Tensor& queries, const Tensor& key
     });
     if (dbias.defined()) dx[3] += std::move(dbias);  // summed over the batch
   };
-  return record_many("dot_attention", {context, weights}, {queries, keys, values, bias},
-                     std::move(backward));
+  std::vector<Tensor> results = record_many("dot_attention", {context, weights},
+                                            {queries, keys, values, bias}, std::move(backward));
+  if (const auto& node = Internals::origin(results[1]).node) node->inner_output = 1;
+  return results;
 }
 
 }  // namespace heed::detail

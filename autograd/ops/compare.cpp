@@ -52,7 +52,7 @@ Tensor where(const Mask& condition, const Tensor& a, const Tensor& b) {
       out[run.position + i] = condition[at(0)] != 0 ? pa[at(1)] : pb[at(2)];
     }
   });
-  return record("where", y, {a, b}, [condition](const Tensor& dy, Gradients& dx) {
+  return detail::record_linear("where", y, {a, b}, [condition](const Tensor& dy, Gradients& dx) {
     if (dx[0].wanted()) dx[0] += where(condition, dy, 0);
     if (dx[1].wanted()) dx[1] += where(condition, 0, dy);
   });

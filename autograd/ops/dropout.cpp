@@ -1,9 +1,24 @@
 #include "autograd/ops/dropout.hpp"
 
+#include <cstdint>
+
 #include "autograd/graph.hpp"
 #include "autograd/kernels/vector_math.hpp"
 
 namespace heed {
+
+namespace {
+
+// The same key drops the same elements of the gradient.
+Tensor drop_by_key(const Tensor& x, float probability, std::uint64_t key) {
+  Tensor y = Tensor::uninitialized(x.shape());
+  detail::drop_out(key, probability, x.data(), y.mutable_data(), x.numel());
+  return detail::record_linear("dropout", y, {x}, [=](const Tensor& dy, Gradients& dx) {
+    dx[0] += drop_by_key(dy, probability, key);
+  });
+}
+
+}  // namespace
 
 float detail::dropout_probability(float probability) {
   if (!(probability >= 0 && probability < 1)) {
@@ -15,14 +30,7 @@ float detail::dropout_probability(float probability) {
 Tensor dropout(const Tensor& x, float probability) {
   Random* random = training_random();
   if (detail::dropout_probability(probability) == 0 || random == nullptr) return x;
-  // The same key drops the same elements of the gradient.
-  const auto drop = [probability, key = random->bits()](const Tensor& in) {
-    Tensor out = Tensor::uninitialized(in.shape());
-    detail::drop_out(key, probability, in.data(), out.mutable_data(), in.numel());
-    return out;
-  };
-  return record("dropout", drop(x), {x},
-                [drop](const Tensor& dy, Gradients& dx) { dx[0] += drop(dy); });
+  return drop_by_key(x, probability, random->bits());
 }
 
 }  // namespace heed

@@ -6,6 +6,7 @@
 
 #include "autograd/graph.hpp"
 #include "autograd/kernels/matrix.hpp"
+#include "autograd/ops/create.hpp"
 #include "autograd/slices.hpp"
 
 namespace heed {
@@ -39,20 +40,43 @@ void add_at_places(const float* from, const std::vector<int>& places, int most_r
   }
 }
 
+// to[o, indices[j], :] += from[o, j, :], where `to` is [outer, size, inner].
+void add_entries(const Tensor& from, const detail::Around& a, const Ids& indices, float* to) {
+  const int count = indices.numel();
+  for (int o = 0; o < a.outer; ++o) {
+    add_at_places(from.data() + o * count * a.inner, indices.values(), count, a.inner,
+                  to + o * a.size * a.inner);
+  }
+}
+
+Tensor spread_entries(const Tensor& x, int dim, const Ids& indices, const Shape& shape);
+
 Tensor select_entries(const char* name, const Tensor& x, int dim, const Ids& indices,
                       const Shape& shape) {
   const detail::Around a = detail::around(x.shape(), dim, name);
   detail::check_indices(indices, a.size, name);
   Tensor y = Tensor::uninitialized(shape);
   detail::copy_selected(x.data(), a, indices, y.mutable_data());
-  return record(name, y, {x}, [a, indices](const Tensor& dy, Gradients& dx) {
-    float* gradient = dx[0].data();
-    const int count = indices.numel();
-    for (int o = 0; o < a.outer; ++o) {
-      add_at_places(dy.data() + o * count * a.inner, indices.values(), count, a.inner,
-                    gradient + o * a.size * a.inner);
-    }
-  });
+  return record(
+      name, y, {x},
+      [a, indices](const Tensor& dy, Gradients& dx) {
+        if (dx[0].wanted()) add_entries(dy, a, indices, dx[0].data());
+      },
+      [dim, indices, whole = x.shape()](const Tensor& dy, Gradients& dx) {
+        dx[0] += spread_entries(dy, dim, indices, whole);
+      });
+}
+
+// Adds x's entries into zeros of the given shape. This and select_entries() are each other's
+// gradient.
+Tensor spread_entries(const Tensor& x, int dim, const Ids& indices, const Shape& shape) {
+  constexpr const char* name = "spread_entries";
+  Tensor y = zeros(shape);
+  add_entries(x, detail::around(shape, dim, name), indices, y.mutable_data());
+  return detail::record_linear(name, y, {x},
+                               [=, part = x.shape()](const Tensor& dy, Gradients& dx) {
+                                 dx[0] += select_entries(name, dy, dim, indices, part);
+                               });
 }
 
 // The element of x that each index points to.
@@ -98,10 +122,14 @@ Tensor gather(const Tensor& x, int dim, const Ids& indices) {
   Tensor y = Tensor::uninitialized(indices.shape());
   std::transform(places.begin(), places.end(), y.mutable_data(),
                  [from = x.data()](int i) { return from[i]; });
-  return record("gather", y, {x},
-                [dim, places = std::move(places)](const Tensor& dy, Gradients& dx) {
-                  add_at_places(dy.data(), places, dy.size(dim), 1, dx[0].data());
-                });
+  return record(
+      "gather", y, {x},
+      [dim, places = std::move(places)](const Tensor& dy, Gradients& dx) {
+        if (dx[0].wanted()) add_at_places(dy.data(), places, dy.size(dim), 1, dx[0].data());
+      },
+      [dim, indices, shape = x.shape()](const Tensor& dy, Gradients& dx) {
+        dx[0] += scatter_add(zeros(shape), dim, indices, dy);
+      });
 }
 
 Tensor scatter_add(const Tensor& x, int dim, const Ids& indices, const Tensor& values) {
@@ -111,10 +139,11 @@ Tensor scatter_add(const Tensor& x, int dim, const Ids& indices, const Tensor& v
   const std::vector<int> places = places_in("scatter_add", x, dim, indices);
   Tensor y = x.clone();
   add_at_places(values.data(), places, values.size(dim), 1, y.mutable_data());
-  return record("scatter_add", y, {x, values}, [dim, indices](const Tensor& dy, Gradients& dx) {
-    dx[0] += dy;
-    dx[1] += gather(dy, dim, indices);
-  });
+  return detail::record_linear("scatter_add", y, {x, values},
+                               [dim, indices](const Tensor& dy, Gradients& dx) {
+                                 dx[0] += dy;
+                                 dx[1] += gather(dy, dim, indices);
+                               });
 }
 
 }  // namespace heed

@@ -1,8 +1,12 @@
 #include "autograd/ops/matmul.hpp"
 
+#include <span>
+#include <utility>
+
 #include "autograd/broadcast.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/ops/rearrange.hpp"
+#include "autograd/ops/reduce.hpp"
 #include "autograd/packed_weight.hpp"
 
 namespace heed {
@@ -32,22 +36,36 @@ void multiply_each(const Tensor& a, bool transpose_a, const Tensor& b, bool tran
 }
 
 // y = A B, where A is a or aᵀ, and B is b or bᵀ. Then dA = dy Bᵀ and dB = Aᵀ dy. An input that was
-// transposed gets the transpose of that, and (P Q)ᵀ = Qᵀ Pᵀ, so no transpose is ever copied:
-//
-//   da = dy Bᵀ,  or B dyᵀ if A = aᵀ          db = Aᵀ dy,  or dyᵀ A if B = bᵀ
-//
-// Below, (b, tb) reads as B and (b, !tb) as Bᵀ, and likewise for a.
+// transposed gets the transpose of that.
 Tensor batched_matmul(const Tensor& a, bool ta, const Tensor& b, bool tb) {
   Tensor y = Tensor::uninitialized(
       a.shape().with(-2, a.size(ta ? -1 : -2)).with(-1, b.size(tb ? -2 : -1)));
   multiply_each(a, ta, b, tb, {y.mutable_data(), false});
-  return record("matmul", y, {a, b},
-                [=, a = Saved(a), b = Saved(b)](const Tensor& dy, Gradients& dx) {
-                  if (dx[0].wanted() && !ta) multiply_each(dy, false, b, !tb, dx[0].target());
-                  if (dx[0].wanted() && ta) multiply_each(b, tb, dy, true, dx[0].target());
-                  if (dx[1].wanted() && !tb) multiply_each(a, !ta, dy, false, dx[1].target());
-                  if (dx[1].wanted() && tb) multiply_each(dy, true, a, ta, dx[1].target());
-                });
+
+  // The gradient as the equations have it. This is the second rule.
+  const auto readable = [=](std::span<const Tensor> x, const Tensor& /*y*/, const Tensor& dy,
+                            Gradients& dx) {
+    if (dx[0].wanted()) {
+      const Tensor da = matmul(dy, x[1], {.transpose_b = !tb});  // dy Bᵀ
+      dx[0] += ta ? transpose(da) : da;
+    }
+    if (dx[1].wanted()) {
+      const Tensor db = matmul(x[0], dy, {.transpose_a = !ta});  // Aᵀ dy
+      dx[1] += tb ? transpose(db) : db;
+    }
+  };
+  // The same, written straight into the gradients. (P Q)ᵀ = Qᵀ Pᵀ, so no transpose is copied:
+  //
+  //   da = dy Bᵀ,  or B dyᵀ if A = aᵀ          db = Aᵀ dy,  or dyᵀ A if B = bᵀ
+  //
+  // (b, tb) reads as B and (b, !tb) as Bᵀ, and likewise for a.
+  auto fast = [=, a = Saved(a), b = Saved(b)](const Tensor& dy, Gradients& dx) {
+    if (dx[0].wanted() && !ta) multiply_each(dy, false, b, !tb, dx[0].target());
+    if (dx[0].wanted() && ta) multiply_each(b, tb, dy, true, dx[0].target());
+    if (dx[1].wanted() && !tb) multiply_each(a, !ta, dy, false, dx[1].target());
+    if (dx[1].wanted() && tb) multiply_each(dy, true, a, ta, dx[1].target());
+  };
+  return record("matmul", y, {a, b}, std::move(fast), readable);
 }
 
 }  // namespace
@@ -104,22 +122,38 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
            *packed_weight(weight, as_matrix(weight).some_rows(first, count).transposed()),
            {y.mutable_data(), count, false, bias.defined() ? bias.data() + first : nullptr});
 
-  return record("linear", y, {x, weight, bias},
-                [=, x = Saved(x), weight = Saved(weight)](const Tensor& dy, Gradients& dx) {
-                  const int inputs = x->size(-1);
-                  if (dx[0].wanted()) {  // dy W
-                    const auto w = packed_weight(weight, as_matrix(weight).some_rows(first, count));
-                    const Gradient::Target to = dx[0].target();
-                    multiply(as_matrix(dy), *w, {to.data, inputs, to.add});
-                  }
-                  if (dx[1].wanted()) {  // dyᵀ x
-                    const auto to = count == weight->size(0) ? dx[1].target()
-                                                             : Gradient::Target{dx[1].data(), true};
-                    multiply(as_matrix(dy).transposed(), as_matrix(x),
-                             {to.data + first * inputs, inputs, to.add});
-                  }
-                  if (dx[2].wanted()) add_column_sums(as_matrix(dy), dx[2].data() + first);
-                });
+  // With x and dy as matrices of one row for each example, y = x Wᵀ + b has the gradients
+  //
+  //   dx = dy W,   dW = dyᵀ x,   db = the sum of dy's rows.
+  //
+  // Outputs that were not computed have a dy of zero. This is the second rule.
+  const auto readable = [=](std::span<const Tensor> inputs, const Tensor& /*y*/, const Tensor& dy,
+                            Gradients& dx) {
+    const Tensor &x = inputs[0], &weight = inputs[1];
+    const int rows = x.shape().without(-1).numel();
+    const Tensor dy_rows = among_zeros(reshape(dy, {rows, count}), 1, first, weight.size(0));
+    if (dx[0].wanted()) dx[0] += reshape(matmul(dy_rows, weight), x.shape());
+    if (dx[1].wanted())
+      dx[1] += matmul(dy_rows, reshape(x, {rows, x.size(-1)}), {.transpose_a = true});
+    if (dx[2].wanted()) dx[2] += sum(dy_rows, 0);
+  };
+  // The same, with the packed weight, written straight into the gradients.
+  auto fast = [=, x = Saved(x), weight = Saved(weight)](const Tensor& dy, Gradients& dx) {
+    const int inputs = x->size(-1);
+    if (dx[0].wanted()) {  // dy W
+      const auto w = packed_weight(weight, as_matrix(weight).some_rows(first, count));
+      const Gradient::Target to = dx[0].target();
+      multiply(as_matrix(dy), *w, {to.data, inputs, to.add});
+    }
+    if (dx[1].wanted()) {  // dyᵀ x
+      const auto to =
+          count == weight->size(0) ? dx[1].target() : Gradient::Target{dx[1].data(), true};
+      multiply(as_matrix(dy).transposed(), as_matrix(x),
+               {to.data + first * inputs, inputs, to.add});
+    }
+    if (dx[2].wanted()) add_column_sums(as_matrix(dy), dx[2].data() + first);
+  };
+  return record("linear", y, {x, weight, bias}, std::move(fast), readable);
 }
 
 }  // namespace heed

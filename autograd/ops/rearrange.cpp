@@ -4,6 +4,7 @@
 
 #include "autograd/broadcast.hpp"
 #include "autograd/graph.hpp"
+#include "autograd/ops/create.hpp"
 #include "autograd/slices.hpp"
 
 namespace heed {
@@ -39,9 +40,14 @@ Tensor take_slice(const char* name, const Tensor& x, int dim, int start, int len
   const Around a = detail::around(x.shape(), dim, name);
   Tensor y = copy_slice(x, a, first, length,
                         keep_dim ? x.shape().with(dim, length) : x.shape().without(dim));
-  return record(name, y, {x}, [=](const Tensor& dy, Gradients& dx) {
-    add_slice(dy, a, first, length, dx[0].data());
-  });
+  return record(
+      name, y, {x},
+      [=](const Tensor& dy, Gradients& dx) {
+        if (dx[0].wanted()) add_slice(dy, a, first, length, dx[0].data());
+      },
+      [=, shape = x.shape()](const Tensor& dy, Gradients& dx) {
+        dx[0] += detail::among_zeros(reshape(dy, shape.with(dim, length)), dim, first, a.size);
+      });
 }
 
 Tensor join_parts(const char* name, const std::vector<Tensor>& parts, int dim, bool new_dim) {
@@ -68,14 +74,22 @@ Tensor join_parts(const char* name, const std::vector<Tensor>& parts, int dim, b
     detail::copy_rows(parts[i].data(), run, out, a.size * a.inner, a.outer, run);
     out += run;
   }
-  return record(name, y, parts, [a, pieces](const Tensor& dy, Gradients& dx) {
+  auto backward = [a, pieces](const Tensor& dy, Gradients& dx) {
     int i = 0, start = 0;
     for (const auto& [length, shape] : pieces) {
       if (dx[i].wanted()) dx[i] += copy_slice(dy, a, start, length, shape);
       ++i;
       start += length;
     }
-  });
+  };
+  auto second_rule = [dim, pieces = std::move(pieces)](const Tensor& dy, Gradients& dx) {
+    std::vector<int> lengths;
+    lengths.reserve(pieces.size());
+    for (const auto& piece : pieces) lengths.push_back(piece.first);
+    const std::vector<Tensor> slices = split(dy, lengths, dim);
+    for (int i = 0; i < std::ssize(slices); ++i) dx[i] += reshape(slices[i], pieces[i].second);
+  };
+  return record(name, y, parts, std::move(backward), std::move(second_rule));
 }
 
 std::vector<Tensor> cut_parts(const char* name, const Tensor& x, const std::vector<int>& sizes,
@@ -93,11 +107,21 @@ std::vector<Tensor> cut_parts(const char* name, const Tensor& x, const std::vect
                                keep_dim ? x.shape().with(dim, size) : x.shape().without(dim)));
     start += size;
   }
-  return record_many(name, parts, {x}, [a, sizes](std::span<const Tensor> dy, Gradients& dx) {
+  auto backward = [a, sizes](std::span<const Tensor> dy, Gradients& dx) {
+    if (!dx[0].wanted()) return;
     for (int i = 0, first = 0; i < std::ssize(sizes); first += sizes[i++]) {
       if (dy[i].defined()) add_slice(dy[i], a, first, sizes[i], dx[0].data());
     }
-  });
+  };
+  auto second_rule = [dim, sizes, whole = x.shape()](std::span<const Tensor> dy, Gradients& dx) {
+    std::vector<Tensor> slices(dy.size());
+    for (std::size_t i = 0; i < dy.size(); ++i) {
+      const Shape shape = whole.with(dim, sizes[i]);
+      slices[i] = dy[i].defined() ? reshape(dy[i], shape) : zeros(shape);
+    }
+    dx[0] += concat(slices, dim);
+  };
+  return record_many(name, parts, {x}, std::move(backward), std::move(second_rule));
 }
 
 }  // namespace
@@ -106,9 +130,9 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   if (shape == x.shape()) return x;
   detail::operand("reshape", x);
   Tensor y = detail::Internals::view(x, detail::resolve_reshape(x.shape(), shape));
-  return record("reshape", y, {x}, [shape = x.shape()](const Tensor& dy, Gradients& dx) {
-    dx[0] += reshape(dy, shape);
-  });
+  return detail::record_linear(
+      "reshape", y, {x},
+      [shape = x.shape()](const Tensor& dy, Gradients& dx) { dx[0] += reshape(dy, shape); });
 }
 
 Tensor unsqueeze(const Tensor& x, int dim) { return reshape(x, x.shape().inserted(dim, 1)); }
@@ -137,8 +161,9 @@ Tensor permute(const Tensor& x, const std::vector<int>& dims) {
   }
   Tensor y = Tensor::uninitialized(shape);
   detail::copy_strided(x.data(), strides, shape, y.mutable_data());
-  return record("permute", y, {x},
-                [inverse](const Tensor& dy, Gradients& dx) { dx[0] += permute(dy, inverse); });
+  return detail::record_linear("permute", y, {x}, [inverse](const Tensor& dy, Gradients& dx) {
+    dx[0] += permute(dy, inverse);
+  });
 }
 
 Tensor transpose(const Tensor& x, int dim_a, int dim_b) {
@@ -157,7 +182,8 @@ Tensor expand(const Tensor& x, const Shape& shape) {
   Tensor y = Tensor::uninitialized(shape);
   detail::copy_strided(x.data(), detail::broadcast_strides(x.shape(), shape), shape,
                        y.mutable_data());
-  return record("expand", y, {x}, [](const Tensor& dy, Gradients& dx) { dx[0] += dy; });
+  return detail::record_linear("expand", y, {x},
+                               [](const Tensor& dy, Gradients& dx) { dx[0] += dy; });
 }
 
 Tensor narrow(const Tensor& x, int dim, int start, int length) {
@@ -170,6 +196,13 @@ Tensor select(const Tensor& x, int dim, int index) {
 
 Tensor concat(const std::vector<Tensor>& parts, int dim) {
   return join_parts("concat", parts, dim, false);
+}
+
+Tensor detail::among_zeros(const Tensor& part, int dim, int start, int size) {
+  const int after = size - start - part.size(dim);
+  if (start == 0 && after == 0) return part;
+  return concat({zeros(part.shape().with(dim, start)), part, zeros(part.shape().with(dim, after))},
+                dim);
 }
 
 Tensor stack_along(const std::vector<Tensor>& parts, int dim) {

@@ -30,4 +30,9 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<int>& sizes, int di
 std::vector<Tensor> chunk(const Tensor& x, int count, int dim);
 std::vector<Tensor> unbind(const Tensor& x, int dim);
 
+namespace detail {
+// The gradient of narrow(): zeros, `size` long in dimension `dim`, with `part` from `start` on.
+Tensor among_zeros(const Tensor& part, int dim, int start, int size);
+}  // namespace detail
+
 }  // namespace heed

@@ -1,6 +1,7 @@
 #include "autograd/ops/reduce.hpp"
 
 #include <cmath>
+#include <span>
 
 #include "autograd/broadcast.hpp"
 #include "autograd/graph.hpp"
@@ -41,15 +42,14 @@ Ids positions_of_max(const Tensor& x, int dim, const char* operation) {
   return positions;
 }
 
-// The sum of x down to `kept`, which has x's rank, returned with shape `result`.
-Tensor sum_down(const Tensor& x, const Shape& kept, const Shape& result) {
-  Tensor y = detail::Internals::view(detail::sum_to(x, kept), result);
-  return record("sum", y, {x}, [kept, shape = x.shape()](const Tensor& dy, Gradients& dx) {
+}  // namespace
+
+Tensor detail::sum_down(const Tensor& x, const Shape& kept, const Shape& result) {
+  Tensor y = Internals::view(sum_to(x, kept), result);
+  return record_linear("sum", y, {x}, [kept, shape = x.shape()](const Tensor& dy, Gradients& dx) {
     dx[0] += expand(reshape(dy, kept), shape);
   });
 }
-
-}  // namespace
 
 // The sums are kept in double, in which millions of terms lose nothing that a float would show.
 Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
@@ -74,11 +74,11 @@ Tensor detail::sum_to(const Tensor& x, const Shape& shape) {
   return y;
 }
 
-Tensor sum(const Tensor& x) { return sum_down(detail::operand("sum", x), {}, {}); }
+Tensor sum(const Tensor& x) { return detail::sum_down(detail::operand("sum", x), {}, {}); }
 
 Tensor sum(const Tensor& x, int dim, bool keep_dim) {
   const Shape kept = detail::operand("sum", x).shape().with(x.shape().axis(dim, "sum"), 1);
-  return sum_down(x, kept, keep_dim ? kept : kept.without(dim));
+  return detail::sum_down(x, kept, keep_dim ? kept : kept.without(dim));
 }
 
 Tensor mean(const Tensor& x) {
@@ -107,11 +107,16 @@ Tensor logsumexp(const Tensor& x, int dim, bool keep_dim) {
   const Tensor values = x.detach();
   const Tensor largest = gather(values, dim, positions_of_max(x, dim, "logsumexp"));
   const Tensor shift = where(abs(largest) == INFINITY, 0, largest);
-  const Tensor y = record("logsumexp", log(sum(exp(values - shift), dim, true)) + shift, {x},
-                          [dim, x = Saved(x)](const Tensor& dy, Gradients& dx) {
-                            const Tensor weights = softmax(x, dim);
-                            dx[0] += where(weights == 0, 0, dy * weights);  // dy may be infinite
-                          });
+  const auto gradient = [dim](const Tensor& x, const Tensor& dy) {
+    const Tensor weights = softmax(x, dim);
+    return where(weights == 0, 0, dy * weights);  // dy may be infinite
+  };
+  const Tensor y = record(
+      "logsumexp", log(sum(exp(values - shift), dim, true)) + shift, {x},
+      [gradient, x = Saved(x)](const Tensor& dy, Gradients& dx) { dx[0] += gradient(x, dy); },
+      [gradient](std::span<const Tensor> x, const Tensor& /*y*/, const Tensor& dy, Gradients& dx) {
+        dx[0] += gradient(x[0], dy);
+      });
   return keep_dim ? y : squeeze(y, dim);
 }
 

@@ -43,6 +43,8 @@ TopK top_k(const Tensor& x, int k);
 namespace detail {
 // Undoes broadcasting: sums x over the dimensions that `shape` lacks or has with size 1.
 Tensor sum_to(const Tensor& x, const Shape& shape);
+// sum_to(x, kept) as an operation of the graph, returned with shape `result`.
+Tensor sum_down(const Tensor& x, const Shape& kept, const Shape& result);
 
 // The overloads below are templates, and take their arguments by these conversions. So they are
 // the worst match for any call: sum(x, {0}) is still sum(x, 0), and a program that has such an

@@ -1,5 +1,7 @@
 #include "autograd/ops/softmax.hpp"
 
+#include <span>
+
 #include "autograd/broadcast.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/kernels/rows.hpp"
@@ -33,22 +35,34 @@ Tensor normalise_rows(const Tensor& x, const Mask& visible, void (*kernel)(float
 // dx = y (dy - Σ y dy)
 Tensor softmax_of_rows(const Tensor& x, const Mask& visible) {
   Tensor y = normalise_rows(x, visible, detail::softmax_row);
-  return record("softmax", y, {x}, [y = Saved(y)](const Tensor& dy, Gradients& dx) {
-    Tensor gradient = Tensor::uninitialized(dy.shape());
-    for_each_row(dy, [&, weights = y->data(), out = gradient.mutable_data()](int at, int n) {
-      detail::softmax_row_backward(weights + at, dy.data() + at, 1, out + at, n);
-    });
-    dx[0] += std::move(gradient);
-  });
+  return record(
+      "softmax", y, {x},
+      [y = Saved(y)](const Tensor& dy, Gradients& dx) {
+        Tensor gradient = Tensor::uninitialized(dy.shape());
+        for_each_row(dy, [&, weights = y->data(), out = gradient.mutable_data()](int at, int n) {
+          detail::softmax_row_backward(weights + at, dy.data() + at, 1, out + at, n);
+        });
+        dx[0] += std::move(gradient);
+      },
+      [](std::span<const Tensor> /*x*/, const Tensor& y, const Tensor& dy, Gradients& dx) {
+        const Tensor seen = where(y == 0, 0, dy);  // a hidden entry's dy may be infinite
+        dx[0] += y * (seen - sum(y * seen, -1, true));
+      });
 }
 
 // dx = dy - exp(y) Σ dy
 Tensor log_softmax_of_rows(const Tensor& x, const Mask& visible) {
   Tensor y = normalise_rows(x, visible, detail::log_softmax_row);
-  return record("log_softmax", y, {x}, [y = Saved(y), visible](const Tensor& dy, Gradients& dx) {
+  const auto gradient = [](const Tensor& y, const Mask& visible, const Tensor& dy) {
     const Tensor seen = visible.defined() ? where(visible, dy, 0) : dy;
-    dx[0] += seen - exp(y) * sum(seen, -1, true);
-  });
+    return seen - exp(y) * sum(seen, -1, true);
+  };
+  return record(
+      "log_softmax", y, {x},
+      [=, y = Saved(y)](const Tensor& dy, Gradients& dx) { dx[0] += gradient(y, visible, dy); },
+      [=](std::span<const Tensor> /*x*/, const Tensor& y, const Tensor& dy, Gradients& dx) {
+        dx[0] += gradient(y, visible, dy);
+      });
 }
 
 // Any other dimension is first made the last.

@@ -30,8 +30,9 @@ Tensor sum_per_word(const Tensor& weights, const Ids& words) {
     for (int i = first; i < first + words.size(1); ++i) out[i] = of_word[words[i]];
   }
   // "Has the same word as" is symmetric, so the gradient is summed in the same way.
-  return record("sum_per_word", totals, {weights},
-                [words](const Tensor& dy, Gradients& dx) { dx[0] += sum_per_word(dy, words); });
+  return detail::record_linear(
+      "sum_per_word", totals, {weights},
+      [words](const Tensor& dy, Gradients& dx) { dx[0] += sum_per_word(dy, words); });
 }
 
 }  // namespace heed
