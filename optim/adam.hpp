@@ -26,6 +26,7 @@ class Adam : public Optimizer {
 
   void update(Tensor& weight, const Tensor& gradient, float gradient_scale,
               History& history) const override;
+  bool applies_group_weight_decay() const override { return true; }
 
  private:
   AdamOptions options_;
@@ -37,5 +38,12 @@ struct AdamW : Adam {
   explicit AdamW(const std::vector<Tensor>& parameters, const AdamOptions& options = {})
       : Adam(parameters, options, true) {}
 };
+
+namespace detail {
+void check_adam_options(const AdamOptions& options, const char* user);
+// Update number `step`, from 1, of one weight. `means` are those of its gradient and of its square.
+void adam_step(const AdamOptions& options, bool decoupled, Tensor& weight, const Tensor& gradient,
+               float gradient_scale, std::vector<Tensor>& means, std::int64_t step);
+}  // namespace detail
 
 }  // namespace heed

@@ -1,26 +1,21 @@
 #include "optim/optimizer.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 #include <unordered_set>
 
 #include "autograd/modes.hpp"
 #include "autograd/node.hpp"
+#include "autograd/ops/arithmetic.hpp"
 #include "autograd/ops/create.hpp"
+#include "optim/saved_state.hpp"
 
 namespace heed {
-namespace {
-
-// A float holds whole numbers exactly only up to this, so a step count is saved as two digits.
-constexpr std::int64_t step_digit = 1 << 24;
-
-bool is_step_digit(float digit) { return digit >= 0 && digit < step_digit; }
-
-}  // namespace
 
 Optimizer::Optimizer(const std::vector<Tensor>& parameters, float rate, int buffers)
     : parameters_(detail::distinct_parameters(parameters, "Optimizer")),
       histories_(parameters_.size()),
+      group_values_(parameters_.size()),
       buffers_(buffers) {
   if (parameters_.empty()) detail::fail("Optimizer: there are no parameters");
   set_rate(rate);
@@ -33,8 +28,15 @@ void Optimizer::step(float gradient_scale) {
     const Tensor gradient = weight.grad();
     if (!weight.requires_grad() || !gradient.defined()) continue;
     History& history = histories_[i];
-    while (std::ssize(history.buffers) < buffers_) history.buffers.push_back(zeros(weight.shape()));
+    while (std::ssize(history.buffers) < buffers_for(weight)) {
+      history.buffers.push_back(zeros(weight.shape()));
+    }
     ++history.steps;
+    const detail::Scoped<const GroupValues*> updating(updating_, &group_values_[i]);
+    if (const float decay = group_weight_decay().value_or(0);
+        decay > 0 && !applies_group_weight_decay()) {
+      weight.copy_from((1 - rate() * decay) * weight);
+    }
     update(weight, gradient, gradient_scale, history);
   }
   detail::lap("optimizer");
@@ -44,9 +46,52 @@ void Optimizer::zero_grad() const {
   for (const Tensor& parameter : parameters_) parameter.zero_grad();
 }
 
+float Optimizer::rate() const {
+  return updating_ != nullptr ? static_cast<float>(updating_->rate_ratio * rate_) : rate_;
+}
+
 void Optimizer::set_rate(float rate) {
   detail::check_not_negative(rate, "Optimizer", "rate");
   rate_ = rate;
+}
+
+void Optimizer::add_group(const Group& group) {
+  const std::vector<Tensor> members = detail::distinct_parameters(group.parameters, "add_group");
+  if (members.empty()) detail::fail("add_group: there are no parameters");
+  detail::check_not_negative(group.rate.value_or(0), "add_group", "rate");
+  detail::check_not_negative(group.weight_decay.value_or(0), "add_group", "weight_decay");
+  if (group.rate && rate_ == 0) {
+    detail::fail("add_group: a group's rate is kept in proportion to the optimiser's, which is 0");
+  }
+  for (const Tensor& member : members) {
+    const std::size_t i = detail::index_of_parameter(parameters_, member);
+    if (i == parameters_.size()) {
+      parameters_.push_back(member);
+      histories_.emplace_back();
+      group_values_.emplace_back();
+    }
+    if (group.rate) group_values_[i].rate_ratio = static_cast<double>(*group.rate) / rate_;
+    if (group.weight_decay) group_values_[i].weight_decay = group.weight_decay;
+  }
+}
+
+std::optional<float> Optimizer::group_weight_decay() const {
+  return updating_ != nullptr ? updating_->weight_decay : std::nullopt;
+}
+
+// Such as "0-3: rate 0.1; 7: rate 0.01, weight decay 0", by the parameters' indices.
+std::string Optimizer::group_settings() const {
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < group_values_.size(); first = end) {
+    const GroupValues& values = group_values_[first];
+    while (end < group_values_.size() && group_values_[end] == values) ++end;
+    if (values == GroupValues{}) continue;
+    text += fmt::format("{}{}", text.empty() ? "" : "; ", first);
+    if (end - first > 1) text += fmt::format("-{}", end - 1);
+    text += fmt::format(": rate {}", static_cast<float>(values.rate_ratio * rate_));
+    if (values.weight_decay) text += fmt::format(", weight decay {}", *values.weight_decay);
+  }
+  return text;
 }
 
 // "3.steps", "3.buffer0", "3.buffer1" for the parameter at index 3, if it has been updated.
@@ -55,10 +100,8 @@ std::vector<NamedTensor> Optimizer::state() const {
   for (std::size_t i = 0; i < histories_.size(); ++i) {
     const History& history = histories_[i];
     if (history.steps == 0) continue;
-    const std::int64_t high = history.steps / step_digit, low = history.steps % step_digit;
-    const std::vector<float> digits = {static_cast<float>(high), static_cast<float>(low)};
-    state.push_back({fmt::format("{}.steps", i), Tensor(digits)});
-    for (int b = 0; b < buffers_; ++b) {
+    state.push_back({fmt::format("{}.steps", i), detail::count_as_tensor(history.steps)});
+    for (int b = 0; b < buffers_for(parameters_[i]); ++b) {
       state.push_back({fmt::format("{}.buffer{}", i, b), history.buffers[b]});
     }
   }
@@ -66,33 +109,18 @@ std::vector<NamedTensor> Optimizer::state() const {
 }
 
 void Optimizer::load_state(const std::vector<NamedTensor>& state) {
-  std::map<std::string, Tensor> unused;
-  for (const auto& [name, tensor] : state) unused[name] = tensor;
-  const auto take = [&](const std::string& name, const Shape& shape) {
-    const auto found = unused.extract(name);
-    if (!found || found.mapped().shape() != shape) {
-      detail::fail("Optimizer: the state has no tensor {} of shape {}", name, shape);
-    }
-    return found.mapped().clone();
-  };
-
+  detail::SavedState saved(state, "Optimizer");
   std::vector<History> histories(parameters_.size());
   for (std::size_t i = 0; i < histories.size(); ++i) {
     const std::string name = fmt::format("{}.steps", i);
-    if (!unused.contains(name)) continue;
-    const std::vector<float> digits = take(name, {2}).to_vector();
-    if (!is_step_digit(digits[0]) || !is_step_digit(digits[1])) {
-      detail::fail("Optimizer: the state's {} is not a count", name);
-    }
-    histories[i].steps = std::llround(digits[0]) * step_digit + std::llround(digits[1]);
-    for (int b = 0; b < buffers_; ++b) {
+    if (!saved.has(name)) continue;
+    histories[i].steps = saved.take_count(name);
+    for (int b = 0; b < buffers_for(parameters_[i]); ++b) {
       histories[i].buffers.push_back(
-          take(fmt::format("{}.buffer{}", i, b), parameters_[i].shape()));
+          saved.take(fmt::format("{}.buffer{}", i, b), parameters_[i].shape()));
     }
   }
-  if (!unused.empty()) {
-    detail::fail("Optimizer: the state has an extra tensor {}", unused.begin()->first);
-  }
+  saved.check_all_taken();
   histories_ = std::move(histories);
 }
 
@@ -109,6 +137,13 @@ std::vector<Tensor> distinct_parameters(const std::vector<Tensor>& parameters, c
     if (seen.insert(node).second) distinct.push_back(parameters[i]);
   }
   return distinct;
+}
+
+std::size_t index_of_parameter(const std::vector<Tensor>& parameters, const Tensor& parameter) {
+  const auto is_it = [&](const Tensor& other) {
+    return Internals::origin(other).node == Internals::origin(parameter).node;
+  };
+  return std::ranges::find_if(parameters, is_it) - parameters.begin();
 }
 
 void check_fraction(double value, const char* user, const char* what) {

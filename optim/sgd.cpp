@@ -17,7 +17,8 @@ std::string SGD::settings() const {
 void SGD::update(Tensor& weight, const Tensor& gradient, float gradient_scale,
                  History& history) const {
   Tensor direction = gradient_scale * gradient;
-  if (options_.weight_decay > 0) direction = direction + options_.weight_decay * weight;
+  const float decay = group_weight_decay().value_or(options_.weight_decay);
+  if (decay > 0) direction = direction + decay * weight;
   if (options_.momentum > 0) {
     Tensor& velocity = history.buffers[0];
     velocity.copy_from(options_.momentum * velocity + direction);

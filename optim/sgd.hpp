@@ -20,6 +20,7 @@ class SGD : public Optimizer {
  protected:
   void update(Tensor& weight, const Tensor& gradient, float gradient_scale,
               History& history) const override;
+  bool applies_group_weight_decay() const override { return true; }
 
  private:
   SGDOptions options_;
