@@ -5,6 +5,8 @@
 #include "autograd/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/decimal_numbers.hpp"
+#include "cli/option_flags.hpp"
+#include "datasets/option_name.hpp"
 
 namespace heed::cli {
 
@@ -37,6 +39,7 @@ int complain(const std::string& message, int status) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  heed::detail::respell_option = heed::cli::flag_of_option;
   CLI::App program("Trains, runs and scores attention models.", "heed");
   program.set_version_flag("--version", "heed " + heed::version());
   program.require_subcommand(0, 1);

@@ -10,7 +10,7 @@ namespace {
 // Version 2 adds "plan" and "pace". A run of set steps or epochs has neither, and stays version 1.
 constexpr int checkpoint_format_version = 2;
 constexpr const char* run_key = "heed_run";
-constexpr std::string_view flag_prefix = "heed_flag ";
+constexpr std::string_view option_prefix = "heed_option ";
 
 nlohmann::ordered_json validation_to_json(const Validation& validation) {
   nlohmann::ordered_json line = {{"step", validation.step},
@@ -85,12 +85,12 @@ RunState run_from_json(const std::string& text, const std::string& origin) try {
   fail("{} is not a training checkpoint: {}", origin, error.what());
 }
 
-Metadata flags_among(const Metadata& metadata) {
-  Metadata flags;
+Metadata options_among(const Metadata& metadata) {
+  Metadata options;
   for (const auto& [key, value] : metadata) {
-    if (key.starts_with(flag_prefix)) flags[key.substr(flag_prefix.size())] = value;
+    if (key.starts_with(option_prefix)) options[key.substr(option_prefix.size())] = value;
   }
-  return flags;
+  return options;
 }
 
 std::string kept_prefix(const Snapshot& snapshot) { return fmt::format("kept/{}/", snapshot.step); }
@@ -115,8 +115,8 @@ void save_checkpoint(const std::filesystem::path& path, const Module& model,
   add("optimizer/", optimizer.state());
   for (const Snapshot& snapshot : state.kept) add(kept_prefix(snapshot), snapshot.weights);
   Metadata metadata = {{run_key, run_to_json(state)}};
-  for (const auto& [flag, value] : state.flags) {
-    metadata[fmt::format("{}{}", flag_prefix, flag)] = value;
+  for (const auto& [name, value] : state.options) {
+    metadata[fmt::format("{}{}", option_prefix, name)] = value;
   }
   save_tensors(path, tensors, metadata);
 }
@@ -125,7 +125,7 @@ RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
                          Optimizer& optimizer, const std::function<void(const RunState&)>& check) {
   TensorFile file = from_first(is_first_process() ? load_tensors(path) : TensorFile());
   RunState state = run_from_json(file.metadata[run_key], path.string());
-  state.flags = flags_among(file.metadata);
+  state.options = options_among(file.metadata);
   check(state);
 
   for (Snapshot& snapshot : state.kept) {
@@ -138,8 +138,8 @@ RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
   return state;
 }
 
-Metadata flags_in_checkpoint(const std::filesystem::path& path) {
-  return flags_among(load_tensors(path).metadata);
+Metadata options_in_checkpoint(const std::filesystem::path& path) {
+  return options_among(load_tensors(path).metadata);
 }
 
 void write_log(const std::filesystem::path& path, const RunState& state) {

@@ -15,8 +15,8 @@ void save_checkpoint(const std::filesystem::path& path, const Module& model,
 // Only the first process needs to have the file.
 RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
                          Optimizer& optimizer, const std::function<void(const RunState&)>& check);
-// The state's flags alone.
-Metadata flags_in_checkpoint(const std::filesystem::path& path);
+// The state's options alone.
+Metadata options_in_checkpoint(const std::filesystem::path& path);
 
 // One line of JSON for each validation.
 void write_log(const std::filesystem::path& path, const RunState& state);

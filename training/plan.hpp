@@ -9,7 +9,7 @@ namespace heed::detail {
 // How a run's length changed: once KEY steps had been taken, VALUE steps were planned in all.
 using Plan = std::map<int, int>;
 
-// As in the log and --plan: "0:4000,812:5200".
+// As in the log and on the command line: "0:4000,812:5200".
 std::string plan_text(const Plan& plan);
 Plan parse_plan(std::string_view text);
 

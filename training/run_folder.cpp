@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "models/io/model_folder.hpp"
 
 namespace heed::detail {
@@ -68,10 +69,8 @@ void check_run_folder(const std::filesystem::path& folder, bool resume) {
   const std::filesystem::path checkpoint = folder / checkpoint_file;
   if (is_present(checkpoint)) {
     if (resume) return;
-    fail(
-        "{} already holds a run; continue it with --resume (.resume in C++), or choose another "
-        "folder",
-        folder.string());
+    fail("{} already holds a run; continue it with {}, or choose another folder", folder.string(),
+         option(".resume = true"));
   }
   if (!is_free_name(checkpoint)) refuse_to_replace(checkpoint);  // a link to nowhere
   // A kill during the first save leaves part of a checkpoint: 8 bytes of length, then JSON.

@@ -13,8 +13,8 @@ struct RunHooks {
   double chance_loss = 0;
   // The work that follows train() and shares its budget in minutes, counted in validations.
   double closing_validations = 0;
-  // Flags and their values, saved in the checkpoint only to explain why a resume is refused.
-  Metadata flags = {};
+  // Options and their values, saved in the checkpoint only to explain why a resume is refused.
+  Metadata options = {};
   // That explanation: what follows "that run differs in".
   std::function<std::string(const RunState& saved, const RunState& wanted)> differences = {};
   // Called in the first process once the folder holds this run's checkpoint.

@@ -1,6 +1,9 @@
 #include "training/run_identity.hpp"
 
+#include <algorithm>
 #include <climits>
+
+#include "datasets/option_name.hpp"
 
 namespace heed::detail {
 namespace {
@@ -83,6 +86,29 @@ std::string list_differences(const Metadata& before, const Metadata& now) {
                         value_in(before, name), value_in(now, name));
   }
   return list;
+}
+
+Metadata options_of_loop(const Metadata& settings) {
+  Metadata options;
+  for (const char* field :
+       {"accumulate", "average", "clip", "schedule.decay", "keep", "minutes", "moving_average",
+        "patience", "plan", "seed", "steps", "validate_every", "schedule.warmup"}) {
+    std::string setting = field;  // "validate every", "warmup"
+    setting.erase(0, setting.find('.') + 1);
+    std::ranges::replace(setting, '_', ' ');
+    if (settings.contains(setting))
+      options[fmt::format(".training.{}", field)] = settings.at(setting);
+  }
+  return options;
+}
+
+std::string list_changed_options(const Metadata& before, const Metadata& now) {
+  const auto respelled = [](const Metadata& options) {
+    Metadata named;
+    for (const auto& [name, value] : options) named[option(name)] = value;
+    return named;
+  };
+  return list_differences(respelled(before), respelled(now));
 }
 
 void check_same_run(const RunState& saved, const RunState& wanted,

@@ -27,4 +27,10 @@ Metadata readable_settings(const RunState& state, const RunState& wanted);
 // Such as "rate (was 0.1, now 0.2), seed (was 1, now 2)"; empty if there are none.
 std::string list_differences(const Metadata& before, const Metadata& now);
 
+// Those of the readable settings that come from a recipe's TrainingOptions, under their options'
+// names, such as ".training.seed".
+Metadata options_of_loop(const Metadata& settings);
+// list_differences() of options, each named as the caller knows it: see option().
+std::string list_changed_options(const Metadata& before, const Metadata& now);
+
 }  // namespace heed::detail

@@ -33,7 +33,7 @@ struct RunState {
   // Release 1.0 saved none of these. Its runs keep the length that they first planned.
   Plan plan = {};  // empty for a run of set steps or epochs
   Pace pace = {};
-  Metadata flags = {};  // see RunHooks
+  Metadata options = {};                         // see RunHooks
 
   int last_validated_step() const { return history.empty() ? 0 : history.back().step; }
 };

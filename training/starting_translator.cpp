@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "autograd/ops.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/word_vectors.hpp"
 #include "models/io/memory_limit.hpp"
 #include "models/translation/config_file.hpp"
@@ -29,7 +30,8 @@ void freeze_part(const Module& model, const std::string& part) {
     found = true;
   }
   if (!found) {
-    fail("--freeze: the model has no part called \"{}\"; `heed info` lists its weights", part);
+    fail("{}: the model has no part called \"{}\"; {} lists its weights", option(".freeze"), part,
+         option("summary()"));
   }
 }
 
@@ -60,7 +62,7 @@ Translator starting_translator(TranslatorConfig config, const TranslatorRecipe& 
   if (!recipe.init.empty()) load_translator_weights(config, translator.model(), recipe.init);
   for (const std::string& part : recipe.freeze) freeze_part(translator.model(), part);
   if (std::ranges::none_of(translator.model().parameters(), &Tensor::requires_grad)) {
-    fail("--freeze leaves nothing to train");
+    fail("{} leaves nothing to train", option(".freeze"));
   }
   return translator;
 }

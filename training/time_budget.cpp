@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autograd/modes.hpp"
+#include "datasets/option_name.hpp"
 #include "training/stop_point.hpp"
 #include "training/stopwatch.hpp"
 
@@ -132,7 +133,7 @@ void make_first_plan(RunState& state, const Module& model, Optimizer& optimizer,
   const Stopwatch spent;
   const double budget = 60 * options.minutes, before = task.other_seconds + state.seconds;
   const std::string too_short =
-      fmt::format("train: --minutes {:g} (.minutes in C++) gives {:.3g} seconds, but starting took",
+      fmt::format("train: {} {:g} gives {:.3g} seconds, but starting took", option(".minutes"),
                   options.minutes, budget);
   if (from_first(before >= budget)) fail("{} {:.3g}; allow more time", too_short, before);
 

@@ -72,7 +72,7 @@ class TrainingRun {
  private:
   // Starts afresh, or from the folder's checkpoint.
   void begin() {
-    state_.flags = hooks_.flags;
+    state_.options = hooks_.options;
     if (process_count() > 1) {
       check_same_as_first_process(state_, model_, optimizer_, task_);
       copy_weights_from_first(model_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "datasets/option_name.hpp"
 #include "models/io/memory_limit.hpp"
 #include "models/io/model_folder.hpp"
 #include "models/translation/length_limit.hpp"
@@ -47,8 +48,8 @@ void check_recipe(const TranslatorRecipe& recipe) {
 // What can be refused before the tokenizer is trained, which may take a while.
 void check_new_run(const Corpus& corpus, const TranslatorRecipe& recipe) {
   if (recipe.valid.empty() && recipe.hold_out >= std::ssize(corpus.pairs)) {
-    fail("--hold-out {} leaves nothing to train on: the corpus has {} pairs", recipe.hold_out,
-         corpus.pairs.size());
+    fail("{} {} leaves nothing to train on: the corpus has {} pairs", option(".hold_out"),
+         recipe.hold_out, corpus.pairs.size());
   }
   if (!recipe.vectors.empty()) return;  // they decide the model's width
   TranslatorConfig smallest = recipe.model;
@@ -107,10 +108,10 @@ TrainingResult run_recipe(const Translator& translator, const TrainingTask& task
   const std::filesystem::path& folder = recipe.training.folder;
   const RunHooks hooks{.chance_loss = std::log(translator.tokenizer().size()),
                        .closing_validations = task.valid_loss ? validations_in_closing : 0,
-                       .flags = flags_behind_checksums(recipe),
+                       .options = options_behind_checksums(recipe),
                        .differences =
                            [&](const RunState& saved, const RunState& wanted) {
-                             return differences_as_flags(saved, wanted, folder);
+                             return differences_as_options(saved, wanted, folder);
                            },
                        .on_folder_claimed =
                            [&] {
@@ -122,10 +123,11 @@ TrainingResult run_recipe(const Translator& translator, const TrainingTask& task
   } catch (const Diverged& error) {
     const bool has_model = files && is_present(folder / weights_file);
     if (files && !has_model) files->discard_run();
-    fail("training diverged at --rate {:g}: {}{}", recipe.optimizer.rate, error.what(),
-         has_model ? fmt::format("; {0} keeps the model from before, so choose another --out, with "
-                                 "--init {0} to go on from it",
-                                 folder.string())
+    fail("training diverged at {} {:g}: {}{}", option(".optimizer.rate"), recipe.optimizer.rate,
+         error.what(),
+         has_model ? fmt::format("; {0} keeps the model from before, so choose another {1}, with "
+                                 "{2} {0} to go on from it",
+                                 folder.string(), option(".training.folder"), option(".init"))
                    : "");
   }
 }

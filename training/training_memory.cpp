@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "datasets/option_name.hpp"
 #include "models/translation/parameter_count.hpp"
 #include "training/stepper.hpp"
 
@@ -88,13 +89,18 @@ void check_floats_fit(double floats, double limit, const std::string& what,
 
 void check_weights_fit(const TranslatorConfig& config, const TranslatorRecipe& recipe,
                        const WeightCounts& weights, double limit) {
+  const std::string widths =
+      is_recurrent(config)
+          ? option(".model.hidden_size")
+          : fmt::format("{}, {}, {}", option(".model.feed_forward_size"),
+                        option(".model.head_key_size"), option(".model.head_value_size"));
   const std::string remedy =
       !recipe.init.empty()
-          ? "train fewer of them with --freeze, or give --init a smaller model"
-          : fmt::format(
-                "lower --embedding-size, {}, --encoder-layers, --decoder-layers or --vocab-size",
-                is_recurrent(config) ? "--hidden-size"
-                                     : "--feed-forward-size, --head-key-size, --head-value-size");
+          ? fmt::format("train fewer of them with {}, or give {} a smaller model",
+                        option(".freeze"), option(".init"))
+          : fmt::format("lower {}, {}, {}, {} or {}", option(".model.embedding_size"), widths,
+                        option(".model.encoder_layers"), option(".model.decoder_layers"),
+                        option(".tokenizer.vocab_size"));
   check_floats_fit(floats_at_validation(weights, 1), limit,
                    fmt::format("{:.0f} parameters", weights.all), remedy);
 }
@@ -136,7 +142,8 @@ void check_run_fits(const Translator& translator, const std::vector<TokenPair>& 
                                  std::ceil(steps / steps_per_validation(options, steps_per_epoch)));
   if (options.patience > 0) kept = std::min(kept, options.patience + 1.0);
   check_floats_fit(floats_at_validation(weights, kept), limit,
-                   fmt::format("with {:.0f} kept copies of the weights", kept), "lower --average");
+                   fmt::format("with {:.0f} kept copies of the weights", kept),
+                   "lower " + option(".training.average"));
 
   // A budget in minutes may reach any batch.
   const double reached = steps > 0 ? steps * options.accumulate : INFINITY;
@@ -160,11 +167,12 @@ void check_run_fits(const Translator& translator, const std::vector<TokenPair>& 
   }
   if (its_pairs == 1) {
     check_floats_fit(most, limit, fmt::format("on a pair of {} tokens", its_length),
-                     "lower --max-length, or the model's sizes");
+                     fmt::format("lower {}, or the model's sizes", option(".max_length")));
   }
   check_floats_fit(most, limit,
                    fmt::format("on a batch of {} pairs of up to {} tokens", its_pairs, its_length),
-                   "lower --batch-tokens, and raise --accumulate to keep a step as large");
+                   fmt::format("lower {}, and raise {} to keep a step as large",
+                               option(".batch_tokens"), option(".training.accumulate")));
 }
 
 }  // namespace heed::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "datasets/option_name.hpp"
 #include "models/translation/config_file.hpp"
 #include "models/translation/lines.hpp"
 #include "training/exchange.hpp"
@@ -81,8 +82,8 @@ TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorR
   data.train_sample = evenly_spread(split.train, sampled_pairs);
 
   if (data.train.empty() || (data.valid.empty() && !recipe.valid.empty())) {
-    fail("every {} pair is longer than {} tokens; raise --max-length",
-         data.train.empty() ? "training" : "validation", recipe.max_length);
+    fail("every {} pair is longer than {} tokens; raise {}",
+         data.train.empty() ? "training" : "validation", recipe.max_length, option(".max_length"));
   }
   return data;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "datasets/option_name.hpp"
 #include "models/translation/config_file.hpp"
 #include "training/train_translator.hpp"
 
@@ -23,7 +24,8 @@ int nearest_multiple(double value, int unit) {
 // batches and more epochs, so that there are still enough steps; and more dropout.
 TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus) {
   if (architecture == Architecture::t5) {
-    detail::fail("a t5 model is fine-tuned, not trained from nothing: give its folder to --init");
+    detail::fail("a t5 model is fine-tuned, not trained from nothing: give its folder to {}",
+                 detail::option(".init"));
   }
   const auto scaled = [&](double value, double power, double low, double high) {
     return scaled_to_corpus(corpus, value, power, low, high);

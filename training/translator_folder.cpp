@@ -13,8 +13,8 @@ FolderHolds examine_own_folder(const TrainingOptions& options) {
   const std::filesystem::path& folder = options.folder;
   if (folder.empty()) return FolderHolds::nothing;
   if (is_present(folder / checkpoint_file)) {
-    return flags_in_checkpoint(folder / checkpoint_file).empty() ? FolderHolds::released_run
-                                                                 : FolderHolds::run;
+    return options_in_checkpoint(folder / checkpoint_file).empty() ? FolderHolds::released_run
+                                                                   : FolderHolds::run;
   }
   if (is_present(folder / weights_file)) {
     fail("{} already holds a model, which is never overwritten; choose another folder",

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "datasets/option_name.hpp"
 #include "models/translation/config_file.hpp"
 #include "training/run_identity.hpp"
 #include "training/translation_data.hpp"
@@ -11,47 +12,44 @@
 namespace heed::detail {
 namespace {
 
-std::string flag_for(std::string setting) {
-  std::ranges::replace(setting, ' ', '-');
-  std::ranges::replace(setting, '_', '-');
-  return "--" + setting;
-}
-
 // `config` is a model's config.json, on one line.
-void add_flags_of_config(const std::string& config, Metadata& flags) {
+void add_options_of_config(const std::string& config, Metadata& options) {
   const auto fields = nlohmann::json::parse(config, nullptr, false);
   if (!fields.is_object()) return;
   for (const auto& field : fields.items()) {
     if (field.key() == "vocab_size" || !field.value().is_primitive()) continue;  // the tokenizer's
     const nlohmann::json& value = field.value();
-    flags[flag_for(field.key() == "architecture" ? "model" : field.key())] =
-        value.is_string()         ? value.get<std::string>()
-        : value.is_number_float() ? fmt::format("{}", value.get<float>())
-                                  : value.dump();
+    options[".model." + field.key()] = value.is_string() ? value.get<std::string>()
+                                       : value.is_number_float()
+                                           ? fmt::format("{}", value.get<float>())
+                                           : value.dump();
   }
 }
 
 // `settings` is "AdamW, betas 0.9 and 0.98, epsilon 1e-08, weight decay 0".
-void add_flags_of_optimizer(std::string settings, Metadata& flags) {
+void add_options_of_optimizer(std::string settings, Metadata& options) {
   std::erase(settings, ',');
   std::string word;
-  std::istringstream(settings) >> word >> word >> flags["--beta1"] >> word >> flags["--beta2"] >>
-      word >> flags["--epsilon"] >> word >> word >> flags["--weight-decay"];
+  std::istringstream(settings) >> word >> word >> options[".optimizer.beta1"] >> word >>
+      options[".optimizer.beta2"] >> word >> options[".optimizer.epsilon"] >> word >> word >>
+      options[".optimizer.weight_decay"];
 }
 
-Metadata flags_of_settings(Metadata settings) {
-  Metadata flags;
-  for (const char* name : {"accumulate", "average", "batch tokens", "clip", "decay", "keep",
-                           "minutes", "patience", "plan", "rate", "seed", "smoothing", "steps",
-                           "teacher forcing", "validate every", "warmup", "word dropout"}) {
-    if (settings.contains(name)) flags[flag_for(name)] = settings[name];
+Metadata options_of_settings(Metadata settings) {
+  Metadata options = options_of_loop(settings);
+  for (const auto& [setting, name] : {std::pair{"batch tokens", ".batch_tokens"},
+                                      {"rate", ".optimizer.rate"},
+                                      {"smoothing", ".loss.smoothing"},
+                                      {"subwords", ".tokenizer.vocab_size"},
+                                      {"teacher forcing", ".loss.teacher_forcing"},
+                                      {"word dropout", ".loss.word_dropout"}}) {
+    if (settings.contains(setting)) options[name] = settings[setting];
   }
-  if (settings.contains("subwords")) flags["--vocab-size"] = settings["subwords"];
   const std::string& criterion = settings["criterion"];
-  flags["--criterion"] = criterion == "0" ? "loss" : criterion == "1" ? "bleu" : "chrf";
-  add_flags_of_config(settings["model"], flags);
-  add_flags_of_optimizer(settings["optimizer"], flags);
-  return flags;
+  options[".criterion"] = criterion == "0" ? "loss" : criterion == "1" ? "bleu" : "chrf";
+  add_options_of_config(settings["model"], options);
+  add_options_of_optimizer(settings["optimizer"], options);
+  return options;
 }
 
 }  // namespace
@@ -80,65 +78,67 @@ Metadata translator_identity(const Translator& translator, const TranslatorRecip
   return identity;
 }
 
-Metadata flags_behind_checksums(const TranslatorRecipe& recipe) {
-  Metadata flags = {{"--max-length", std::to_string(recipe.max_length)},
-                    {"--prefix", fmt::format("\"{}\"", recipe.model.prefix)}};
-  if (recipe.valid.empty()) flags["--hold-out"] = std::to_string(recipe.hold_out);
+Metadata options_behind_checksums(const TranslatorRecipe& recipe) {
+  Metadata options = {{".max_length", std::to_string(recipe.max_length)},
+                      {".model.prefix", fmt::format("\"{}\"", recipe.model.prefix)}};
+  if (recipe.valid.empty()) options[".hold_out"] = std::to_string(recipe.hold_out);
   if (recipe.init.empty()) {
     const TokenKind kind = recipe.tokenizer.kind;
-    flags["--tokens"] = kind == TokenKind::character ? "char" : kind_name(kind);
-    flags["--vocab-size"] = std::to_string(recipe.tokenizer.vocab_size);
+    options[".tokenizer.kind"] = kind == TokenKind::character ? "char" : kind_name(kind);
+    options[".tokenizer.vocab_size"] = std::to_string(recipe.tokenizer.vocab_size);
   }
   for (const std::string& part : recipe.freeze) {
-    flags["--freeze"] += flags["--freeze"].empty() ? part : ',' + part;
+    options[".freeze"] += options[".freeze"].empty() ? part : ',' + part;
   }
   const TrainingOptions& length = recipe.training;
   if (length.plan.empty() && length.steps == 0 && length.minutes == 0) {
-    flags["--epochs"] = std::to_string(length.epochs);
+    options[".training.epochs"] = std::to_string(length.epochs);
   }
-  return flags;
+  return options;
 }
 
-std::string differences_as_flags(const RunState& saved, const RunState& wanted,
-                                 const std::filesystem::path& folder) {
+std::string differences_as_options(const RunState& saved, const RunState& wanted,
+                                   const std::filesystem::path& folder) {
   Metadata was = readable_settings(saved, wanted), is = readable_settings(wanted, wanted);
-  Metadata before = flags_of_settings(was), now = flags_of_settings(is);
-  if (!saved.flags.empty()) {
-    for (const auto& [state, flags] : {std::pair{&saved, &before}, std::pair{&wanted, &now}}) {
-      for (const auto& [flag, value] : state->flags) (*flags)[flag] = value;
-      if (state->flags.contains("--epochs")) flags->erase("--steps");
+  Metadata before = options_of_settings(was), now = options_of_settings(is);
+  if (!saved.options.empty()) {
+    for (const auto& [state, options] : {std::pair{&saved, &before}, std::pair{&wanted, &now}}) {
+      for (const auto& [name, value] : state->options) (*options)[name] = value;
+      if (state->options.contains(".training.epochs")) options->erase(".training.steps");
     }
   }
-  std::string list = list_differences(before, now);
+  std::string list = list_changed_options(before, now);
 
-  // What only a checksum shows is named by the flags that can change it.
+  // What only a checksum shows is named by the options that can change it.
   const auto differs = [&](const char* name) { return was[name] != is[name]; };
-  const auto changed = [&](const char* flag) { return before[flag] != now[flag]; };
+  const auto changed = [&](const char* name) { return before[name] != now[name]; };
   const auto add = [&](const std::string& text) { list += list.empty() ? text : ", " + text; };
   if (differs("data") || differs("data for validation") || differs("tokenizer")) {
-    if (!changed("--tokens") && !changed("--prefix")) {
+    if (!changed(".tokenizer.kind") && !changed(".model.prefix")) {
       const char* name = differs("data")        ? "data"
                          : differs("tokenizer") ? "tokenizer"
                                                 : "data for validation";
-      add(fmt::format("{} (was {}, now {}; from --train, --valid and how they are read and split)",
-                      name, was[name], is[name]));
-      if (saved.flags.empty()) {
-        list +=
+      add(fmt::format("{} (was {}, now {}; from {}, {} and how they are read and split)", name,
+                      was[name], is[name], option("the corpus"), option(".valid")));
+      if (saved.options.empty()) {
+        list += fmt::format(
             "; release 1.0 began it, and read a header row as a pair and a TSV file's quotes as "
-            "text, as --no-header and --format tsv do";
+            "text, as {} and {} do",
+            option(".header = false"), option(".format = Format::tsv"));
       }
     }
   } else if (differs("init")) {
-    add("its first weights (from --init or --vectors)");
+    add(fmt::format("its first weights (from {} or {})", option(".init"), option(".vectors")));
   }
-  if (differs("frozen") && !changed("--freeze")) {
-    add("its frozen weights (from --freeze or --freeze-vectors)");
+  if (differs("frozen") && !changed(".freeze")) {
+    add(fmt::format("its frozen weights (from {} or {})", option(".freeze"),
+                    option(".freeze_vectors")));
   }
   if (list.empty()) list = list_differences(was, is);
   return fmt::format(
-      "{}; repeat its own command to finish it, or train its model further with --init {} and "
-      "another --out",
-      list, folder.string());
+      "{}; repeat its own command to finish it, or train its model further with {} {} and another "
+      "{}",
+      list, option(".init"), folder.string(), option(".training.folder"));
 }
 
 }  // namespace heed::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "datasets/option_name.hpp"
 #include "datasets/text/text_file.hpp"
 #include "datasets/text/unicode.hpp"
 
@@ -37,9 +38,12 @@ double hidden_share(const Tokenizer& tokenizer, const std::vector<std::string>& 
 void check_unknown_tokens(const TranslationData& data, const TranslatorRecipe& recipe,
                           bool may_refuse, Progress& progress) {
   if (learns_subwords(recipe)) return;  // they spell anything, in bytes if need be
-  const char* remedy = recipe.init.empty()
-                           ? "use --tokens bpe or --tokens char, or a larger --vocab-size"
-                           : "fine-tune a model whose vocabulary has this language";
+  const std::string remedy =
+      recipe.init.empty()
+          ? fmt::format("use {} or {}, or a larger {}", option(".tokenizer.kind = TokenKind::bpe"),
+                        option(".tokenizer.kind = TokenKind::character"),
+                        option(".tokenizer.vocab_size"))
+          : "fine-tune a model whose vocabulary has this language";
   const auto check = [&](const char* part, const std::vector<TextPair>& pairs, double limit) {
     if (pairs.empty()) return;
     const std::vector<std::string> sources = sources_of(pairs), targets = targets_of(pairs);
@@ -55,9 +59,9 @@ void check_unknown_tokens(const TranslationData& data, const TranslatorRecipe& r
       if (hidden <= limit) continue;
       fail(
           "{:.0f}% of the tokens in the {} {} are unknown, and stand for {:.0f}% of their "
-          "characters; {}, or add --allow-unknown to go on",
+          "characters; {}, or add {} to go on",
           100 * (is_source ? in_sources : in_targets), part, is_source ? "sources" : "targets",
-          100 * hidden, remedy);
+          100 * hidden, remedy, option(".allow_unknown = true"));
     }
   };
   check("training", data.train_sample, most_hidden_in_training);

@@ -5,6 +5,7 @@
 
 #include "autograd/error.hpp"
 #include "datasets/corpus.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/selection.hpp"
 #include "datasets/readers/table.hpp"
 
@@ -64,17 +65,18 @@ Corpus corpus_of_tables(std::vector<detail::DataFile> files, const CorpusOptions
   }
   if (options.columns.empty() && parts.size() == 2 && share_first_column(parts[0], parts[1])) {
     detail::fail(
-        "{} and {} are tables with the same first column; give --columns 1,2 to read both as "
-        "pairs, or --format lines to align their whole lines",
-        files[0].name, files[1].name);
+        "{} and {} are tables with the same first column; give {} to read both as pairs, or {} to "
+        "align their whole lines",
+        files[0].name, files[1].name, detail::option(R"(.columns = {"1", "2"})"),
+        detail::option(".format = Format::lines"));
   }
 
   Corpus corpus;
   if (parts.size() == 2 && options.columns.empty() &&
       options.format == detail::DataFormat::automatic) {
     corpus.notes.push_back(
-        fmt::format("{} and {} are both read as tables; --format lines aligns their whole lines",
-                    files[0].name, files[1].name));
+        fmt::format("{} and {} are both read as tables; {} aligns their whole lines", files[0].name,
+                    files[1].name, detail::option(".format = Format::lines")));
   }
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const detail::Selection part = std::move(parts[i]);
@@ -84,9 +86,9 @@ Corpus corpus_of_tables(std::vector<detail::DataFile> files, const CorpusOptions
       if (names[0] != part.names[1] && names[1] != part.names[0] && !options.columns.empty()) {
         continue;
       }
-      detail::fail(
-          "{} gives '{}' and '{}', but {} gives '{}' and '{}'; name the two with --columns",
-          files[i].name, part.names[0], part.names[1], files[later].name, names[0], names[1]);
+      detail::fail("{} gives '{}' and '{}', but {} gives '{}' and '{}'; name the two with {}",
+                   files[i].name, part.names[0], part.names[1], files[later].name, names[0],
+                   names[1], detail::option(".columns"));
     }
     for (const auto& [reason, count] : part.passed_over) corpus.skipped[reason] += count;
     const std::size_t before = corpus.pairs.size();
@@ -109,7 +111,9 @@ Corpus corpus_of_tables(std::vector<detail::DataFile> files, const CorpusOptions
 bool are_aligned_files(const std::vector<detail::DataFile>& files, const CorpusOptions& options) {
   const bool table_flags = !options.columns.empty() || options.delimiter || options.header;
   if (options.format == detail::DataFormat::lines && table_flags) {
-    detail::fail("--columns, --header and --delimiter are for tables, not for --format lines");
+    detail::fail("{}, {} and {} are for tables, not for {}", detail::option(".columns"),
+                 detail::option(".header"), detail::option(".delimiter"),
+                 detail::option(".format = Format::lines"));
   }
   if (files.size() != 2) return false;
   if (options.format == detail::DataFormat::lines) return true;
@@ -134,9 +138,10 @@ Corpus read_corpus(const std::vector<std::filesystem::path>& files, const Corpus
     for (const detail::DataFile& file : read) {
       if (options.format != detail::DataFormat::automatic) break;
       if (file.format == detail::DataFormat::automatic && !detail::looks_like_table(file)) continue;
-      notes.push_back(file.name +
-                      ": each whole line is one sentence, aligned with the other file; --format "
-                      "reads both as tables");
+      notes.push_back(
+          fmt::format("{}: each whole line is one sentence, aligned with the other file; {} reads "
+                      "both as tables",
+                      file.name, detail::option(".format")));
     }
     corpus = corpus_of_aligned_files(std::move(read[0]), std::move(read[1]));
     corpus.notes = std::move(notes);
@@ -148,11 +153,13 @@ Corpus read_corpus(const std::vector<std::filesystem::path>& files, const Corpus
     for (const auto& [reason, count] : corpus.skipped) {
       why += fmt::format("{}{}: {}", why.empty() ? "" : ", ", reason, count);
     }
-    detail::fail("{} holds no sentence pairs ({}){}", name, why.empty() ? "empty" : why,
-                 corpus.skipped.contains("too few columns")
-                     ? "; columns are separated by tabs, or by commas or semicolons in a .csv or "
-                       "with --format csv, or by what --delimiter gives"
-                     : "");
+    detail::fail(
+        "{} holds no sentence pairs ({}){}", name, why.empty() ? "empty" : why,
+        corpus.skipped.contains("too few columns")
+            ? fmt::format("; columns are separated by tabs, or by commas or semicolons in a .csv "
+                          "or with {}, or by what {} gives",
+                          detail::option(".format = Format::csv"), detail::option(".delimiter"))
+            : "");
   }
   return corpus;
 }

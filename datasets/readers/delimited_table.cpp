@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/readers/selection.hpp"
 #include "datasets/readers/table.hpp"
@@ -42,7 +43,8 @@ std::optional<TableLayout> find_named_columns(const std::string& file, const Tab
     }
     if (layout.columns.size() < columns.size()) continue;
     if (!repeated.empty()) {
-      fail("{}: two columns are called '{}'; give --columns as numbers", file, repeated);
+      fail("{}: two columns are called '{}'; give {} as numbers", file, repeated,
+           option(".columns"));
     }
     return layout;
   }
@@ -78,11 +80,11 @@ int find_unnamed_header(const std::string& file, const Table& table, std::option
   }
   if (has_header) return header;
   if (header >= 0) {
-    notes.push_back(fmt::format("{}: line {} is taken for a header; --no-header makes it data",
-                                file, table.lines[header]));
+    notes.push_back(fmt::format("{}: line {} is taken for a header; {} makes it data", file,
+                                table.lines[header], option(".header = false")));
   } else if (could_be_header(*first_wide) && std::ranges::none_of(*first_wide, is_number_cell)) {
-    notes.push_back(fmt::format("{}: line {} is taken for data; if it is a header, give --header",
-                                file, table.lines[first]));
+    notes.push_back(fmt::format("{}: line {} is taken for data; if it is a header, give {}", file,
+                                table.lines[first], option(".header = true")));
   }
   return header;
 }
@@ -95,10 +97,8 @@ void refuse_shifted_header(const std::string& file, const Table& table, int head
     return row.size() == names.size() + 1 && is_number_cell(row[0]) && !is_blank_text(row.back());
   };
   if (!sample.empty() && std::ranges::all_of(sample, shifted)) {
-    fail(
-        "{}: the header has one cell fewer than the rows, so give --columns as numbers; they are "
-        "{}",
-        file, show_columns({}, sample[0]));
+    fail("{}: the header has one cell fewer than the rows, so give {} as numbers; they are {}",
+         file, option(".columns"), show_columns({}, sample[0]));
   }
 }
 
@@ -107,7 +107,7 @@ Table split_at_best_delimiter(const DataFile& file, const CorpusOptions& options
                               const std::vector<Column>& columns, std::vector<std::string>& notes) {
   if (options.delimiter) {
     if (*options.delimiter == '"' || *options.delimiter == '\n' || *options.delimiter == '\r') {
-      fail("--delimiter cannot be a quote or a line break");
+      fail("{} cannot be a quote or a line break", option(".delimiter"));
     }
     return split_csv(file.lines, *options.delimiter);
   }
@@ -128,7 +128,8 @@ Table split_at_best_delimiter(const DataFile& file, const CorpusOptions& options
   };
   const std::vector<TableRow> sample = sample_below(table, -1);
   fail("{}: no row names the columns '{}' and '{}'; {}", file, label(columns[0]), label(columns[1]),
-       sample.empty() ? "no row has two cells, so give --format or --delimiter"
+       sample.empty() ? fmt::format("no row has two cells, so give {} or {}", option(".format"),
+                                    option(".delimiter"))
                       : "the first has " + show_columns(sample[0], {}));
 }
 
@@ -175,7 +176,9 @@ Selection select_from_delimited(const DataFile& file, const CorpusOptions& optio
 
   TableLayout layout;
   if (has_column_names(columns)) {
-    if (options.header == false) fail("--no-header needs --columns as numbers, not names");
+    if (options.header == false) {
+      fail("{} needs {} as numbers, not names", option(".header = false"), option(".columns"));
+    }
     const std::optional<TableLayout> named = find_named_columns(file.name, table, columns);
     if (!named) fail_without_header(file.name, table, columns);
     layout = *named;

@@ -6,6 +6,7 @@
 
 #include "autograd/error.hpp"
 #include "datasets/dialogue.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/readers/json_records.hpp"
 #include "datasets/readers/table.hpp"
@@ -100,9 +101,9 @@ DialogueFile read_dialogue_file(const std::filesystem::path& path, const TextOpt
   } else if ((file.format == detail::DataFormat::csv || file.format == detail::DataFormat::tsv) &&
              detail::looks_like_table(file)) {
     detail::fail(
-        "{} is a table, and dialogues are plain text or JSON; leave out --dialogue to learn one "
-        "column from another, or give --format lines if each line is a turn",
-        file.name);
+        "{} is a table, and dialogues are plain text or JSON; read it without {} to learn one "
+        "column from another, or give {} if each line is a turn",
+        file.name, detail::option("read_dialogues()"), detail::option(".format = Format::lines"));
   } else {
     result.dialogues.emplace_back();
     for (const std::string& line : file.lines) {
@@ -131,7 +132,8 @@ std::vector<Dialogue> read_dialogues(const std::filesystem::path& path,
 Corpus detail::read_dialogue_corpus(const std::vector<std::filesystem::path>& files,
                                     const CorpusOptions& reading, const DialogueOptions& options) {
   if (!reading.columns.empty() || reading.header || reading.delimiter) {
-    fail("--columns, --header and --delimiter are for tables, not for dialogues");
+    fail("{}, {} and {} are for tables, not for dialogues", option(".columns"), option(".header"),
+         option(".delimiter"));
   }
   refuse_repeated_standard_input(files);
   const bool user_starts = options.replies == Replies::alternate;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/readers/json_records.hpp"
 #include "datasets/readers/selection.hpp"
@@ -22,7 +23,7 @@ struct JsonField {
   std::string path;  // such as "source.text"; an array's keys are its positions
   std::string text;
   bool is_container;  // an array or an object, which has no text
-  bool is_numbered;   // numbers in --columns count the keys of a record and of the objects in it
+  bool is_numbered;   // column numbers count the keys of a record and of the objects in it
 };
 
 struct FlatRecord {
@@ -83,7 +84,8 @@ TableRow default_keys(const std::string& file, const std::vector<FlatRecord>& re
   }
   for (const char* key : {"messages", "conversations"}) {
     if (!by_name && std::ranges::count(containers, key) > 0) {
-      fail("{} holds conversations in '{}'; give --dialogue to learn their replies", file, key);
+      fail("{} holds conversations in '{}'; use {} to learn their replies", file, key,
+           option("read_dialogues()"));
     }
   }
   if (sample.names.size() < 2) {
@@ -96,8 +98,8 @@ TableRow default_keys(const std::string& file, const std::vector<FlatRecord>& re
   const std::string& second = sample.names[1];
   if (!by_name && sample.names.size() > 3 && second.find('.') != std::string::npos &&
       !second.starts_with(translation_prefix)) {
-    fail("{}: its keys are nested, so choose two with --columns A,B; they are {}", file,
-         show_columns(sample.names, sample.rows[0]));
+    fail("{}: its keys are nested, so choose two with {}; they are {}", file,
+         option(R"(.columns = {"A", "B"})"), show_columns(sample.names, sample.rows[0]));
   }
   TableRow keys;
   for (const int c : default_columns(file, sample.names, sample.rows, roles, notes)) {
@@ -116,7 +118,7 @@ std::string key_of_column(const std::string& file, const std::vector<FlatRecord>
       if (field.is_numbered && index++ == column.index) return field.path;
     }
   }
-  fail("{}: no record has the {} keys that --columns needs", file, column.index + 1);
+  fail("{}: no record has the {} keys that {} needs", file, column.index + 1, option(".columns"));
 }
 
 // The field at the path `key`. If no record has that path, it is a nested key of that name.
@@ -128,8 +130,8 @@ const JsonField* find_json_field(const FlatRecord& record, const std::string& ke
       const bool inside = is_path ? field.path == translated : field.path.ends_with(nested);
       if (exact ? field.path != key : !inside) continue;
       if (found != nullptr) {
-        fail("two keys are called '{}': {} and {}; --columns takes such a path", key, found->path,
-             field.path);
+        fail("two keys are called '{}': {} and {}; {} takes such a path", key, found->path,
+             field.path, option(".columns"));
       }
       found = &field;
     }

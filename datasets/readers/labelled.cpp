@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/readers/json_records.hpp"
 #include "datasets/readers/records.hpp"
@@ -50,7 +51,10 @@ std::vector<LabelledText> labelled_lines(const detail::DataFile& file) {
                         after = normalize_text(line.substr(tab));
       if (!before.empty() && !after.empty()) std::tie(label, text) = std::pair(before, after);
     }
-    if (text.empty()) detail::fail("expected a label, a space and a text; CSV needs --format csv");
+    if (text.empty()) {
+      detail::fail("expected a label, a space and a text; CSV needs {}",
+                   detail::option(".format = Format::csv"));
+    }
     examples.push_back({text, label});
   });
   const auto has_delimiter = [](const LabelledText& example) {
@@ -59,9 +63,10 @@ std::vector<LabelledText> labelled_lines(const detail::DataFile& file) {
   if (file.format == detail::DataFormat::automatic && examples.size() > 1 &&
       std::ranges::all_of(examples, has_delimiter)) {
     detail::fail(
-        "{}: each label has a comma or a semicolon, as in '{}'; give --format csv if the file is "
-        "CSV, or --format lines if not",
-        file.name, examples[0].label);
+        "{}: each label has a comma or a semicolon, as in '{}'; give {} if the file is CSV, or {} "
+        "if not",
+        file.name, examples[0].label, detail::option(".format = Format::csv"),
+        detail::option(".format = Format::lines"));
   }
   return examples;
 }
@@ -75,9 +80,10 @@ void refuse_swapped_columns(const std::string& file, const std::vector<LabelledT
   }
   if (labels.size() > 2 * texts.size() && 2 * labels.size() > examples.size()) {
     detail::fail(
-        "{} would have {} labels for only {} different texts; give --columns 2,1 if the label "
-        "comes second, or --columns 1,2 if not",
-        file, labels.size(), texts.size());
+        "{} would have {} labels for only {} different texts; give {} if the label comes second, "
+        "or {} if not",
+        file, labels.size(), texts.size(), detail::option(R"(.columns = {"2", "1"})"),
+        detail::option(R"(.columns = {"1", "2"})"));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/text/unicode.hpp"
 
@@ -59,7 +60,8 @@ const char* doubt_about_column(const TableRow& cells, const std::string* name,
 
 std::vector<Column> parse_columns(const std::vector<std::string>& columns) {
   if (!columns.empty() && columns.size() != 2) {
-    fail("--columns takes two columns, the source and the target, but got {}", columns.size());
+    fail("{} takes two columns, the source and the target, but got {}", option(".columns"),
+         columns.size());
   }
   std::vector<Column> parsed;
   for (const std::string& column : columns) {
@@ -70,7 +72,9 @@ std::vector<Column> parse_columns(const std::vector<std::string>& columns) {
       continue;
     }
     std::from_chars(key.data(), key.data() + key.size(), number);
-    if (number < 1) fail("--columns takes names, or numbers from 1, but got '{}'", key);
+    if (number < 1) {
+      fail("{} takes names, or numbers from 1, but got '{}'", option(".columns"), key);
+    }
     parsed.push_back({.index = number - 1});
   }
   return parsed;
@@ -79,7 +83,8 @@ std::vector<Column> parse_columns(const std::vector<std::string>& columns) {
 Selection select_columns(const DataFile& file, const CorpusOptions& options,
                          const ColumnRoles& roles) {
   if (file.format == DataFormat::lines) {
-    fail("{}: --format lines is for two aligned files, or for dialogues", file.name);
+    fail("{}: {} is for two aligned files, or for dialogues", file.name,
+         option(".format = Format::lines"));
   }
   return file.format == DataFormat::json ? select_from_json(file, options, roles)
                                          : select_from_delimited(file, options, roles);
@@ -142,14 +147,15 @@ std::vector<int> default_columns(const std::string& file, const TableRow& names,
     if (by_name || left.empty()) continue;
     const std::string* name = c < std::ssize(names) ? &names[c] : nullptr;
     if (const char* doubt = doubt_about_column(columns[c], name, roles[i], others_vary)) {
-      fail("{}: {} {}, so choose the {} and the {} with --columns A,B; the columns are {}", file,
+      fail("{}: {} {}, so choose the {} and the {} with {}; the columns are {}", file,
            column_label(names, c), doubt, roles[0].role, roles[1].role,
-           show_columns(names, sample[0]));
+           option(R"(.columns = {"A", "B"})"), show_columns(names, sample[0]));
     }
   }
   if (!left.empty()) {
-    notes.push_back(fmt::format("{}: took {}, and left {}; --columns chooses others", file,
-                                fmt::join(taken, " and "), fmt::join(left, ", ")));
+    notes.push_back(fmt::format("{}: took {}, and left {}; {} chooses others", file,
+                                fmt::join(taken, " and "), fmt::join(left, ", "),
+                                option(".columns")));
   } else if (!names.empty()) {
     notes.push_back(fmt::format("{}: took {}", file, fmt::join(taken, " and ")));
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/readers/column_names.hpp"
 #include "datasets/readers/records.hpp"
 
@@ -135,14 +136,14 @@ Table split_tsv(const DataFile& file, const CorpusOptions& options,
   Table quoted = split_csv(file.lines, '\t');
   if (quoted.broken_line > 0) return plain;
   if (writer_added_quotes(plain, quoted, options.encoding)) {
-    notes.push_back(file.name +
-                    ": its cells are quoted as a spreadsheet quotes them; --format tsv keeps the "
-                    "quotes as text");
+    notes.push_back(fmt::format(
+        "{}: its cells are quoted as a spreadsheet quotes them; {} keeps the quotes as text",
+        file.name, option(".format = Format::tsv")));
     return quoted;
   }
-  notes.push_back(file.name +
-                  ": the quotes around some cells are kept as text; if a spreadsheet added them, "
-                  "give --delimiter tab");
+  notes.push_back(fmt::format(
+      "{}: the quotes around some cells are kept as text; if a spreadsheet added them, give {}",
+      file.name, option(".delimiter = '\\t'")));
   return plain;
 }
 
@@ -150,8 +151,9 @@ std::vector<char> likely_delimiters(const DataFile& file, std::vector<std::strin
   const std::vector<DelimiterFit> fits = fits_of_delimiters(file);
   if (fits[1].rows > 0 && 2 * fits[1].rows > fits[0].rows) {
     const auto name = [](char c) { return c == ',' ? "commas" : c == ';' ? "semicolons" : "tabs"; };
-    notes.push_back(fmt::format("{}: split at {}, though {} fit too; --delimiter chooses",
-                                file.name, name(fits[0].delimiter), name(fits[1].delimiter)));
+    notes.push_back(fmt::format("{}: split at {}, though {} fit too; {} chooses", file.name,
+                                name(fits[0].delimiter), name(fits[1].delimiter),
+                                option(".delimiter")));
   }
   return {fits[0].delimiter, fits[1].delimiter, fits[2].delimiter};
 }

@@ -15,6 +15,7 @@
 #endif
 
 #include "autograd/ops.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/text/foreign_formats.hpp"
 #include "datasets/text/line_splitter.hpp"
 #include "datasets/text/unicode.hpp"
@@ -118,7 +119,9 @@ WordVectors read_word_vectors(const std::filesystem::path& path, const WordVecto
   }
   if (words.empty()) {
     detail::fail("{} holds no word vectors{}", name,
-                 vectors.skipped > 0 ? " whose word is valid text; name its --encoding" : "");
+                 vectors.skipped > 0
+                     ? " whose word is valid text; name its " + detail::option(".encoding")
+                     : "");
   }
   if (std::ssize(words) < std::min(std::max(promised, 0) - vectors.skipped, options.max_words)) {
     detail::fail("{} promises {} words but has {}", name, promised, words.size() + vectors.skipped);

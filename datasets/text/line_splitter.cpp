@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 #include "datasets/text/foreign_formats.hpp"
 #include "datasets/text/text_file.hpp"
 #include "datasets/text/unicode.hpp"
@@ -25,8 +26,8 @@ bool LineSplitter::read_more(bool wait) {
     refuse_binary_format(bytes_.name(), *chunk);
     if (!decoder_ && (chunk->starts_with("\xFF\xFE") || chunk->starts_with("\xFE\xFF"))) {
       const bool wide = chunk->starts_with(std::string_view("\xFF\xFE\0\0", 4));
-      fail("{0} is {1} text, not UTF-8; add --encoding {1}", bytes_.name(),
-           wide ? "UTF-32" : "UTF-16");
+      fail("{} is {} text, not UTF-8; add {}", bytes_.name(), wide ? "UTF-32" : "UTF-16",
+           wide ? option(R"(.encoding = "UTF-32")") : option(R"(.encoding = "UTF-16")"));
     }
   }
   ended_ = chunk->empty();
@@ -112,11 +113,11 @@ void LineSplitter::check(const std::string& line) const {
   // A NUL is valid UTF-8, but it means UTF-16 or a file that is not text.
   const bool has_nul = line.find('\0') != std::string::npos;
   if (!has_nul && is_utf8(line)) return;
-  throw LineReader::BadLine(fmt::format(
-      "{}, line {}: not {} text{}; name the file's encoding with --encoding, such as UTF-16 or "
-      "Windows-1252",
-      bytes_.name(), line_, encoding_.empty() ? "UTF-8" : encoding_,
-      has_nul ? " (it has a NUL)" : ""));
+  throw LineReader::BadLine(
+      fmt::format("{}, line {}: not {} text{}; name the file's encoding with {}, such as UTF-16 or "
+                  "Windows-1252",
+                  bytes_.name(), line_, encoding_.empty() ? "UTF-8" : encoding_,
+                  has_nul ? " (it has a NUL)" : "", option(".encoding")));
 }
 
 }  // namespace heed::detail

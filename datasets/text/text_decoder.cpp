@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "autograd/error.hpp"
+#include "datasets/option_name.hpp"
 
 namespace heed::detail {
 namespace {
@@ -51,7 +52,7 @@ TextDecoder::TextDecoder(const std::string& encoding) {
   const char* name = latin_1 ? "ISO-8859-1" : encoding.c_str();
   converter_ = iconv_open("UTF-8", name);
   if (!is_open_converter(converter_)) {
-    fail("unknown --encoding '{}'; `iconv -l` lists the names", encoding);
+    fail("unknown {} '{}'; `iconv -l` lists the names", option(".encoding"), encoding);
   }
   unit_bytes_ = code_unit_bytes(name);
 }

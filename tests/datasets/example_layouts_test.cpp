@@ -27,7 +27,7 @@ TEST_CASE("labels and texts are found by their names, in any table") {
     CHECK(examples[0].label == "1");
   }
   const auto piped = folder.write("pipe", "1,Good film\n0,Bad film\n");
-  CHECK_THROWS_WITH(read_labelled_texts(piped), mentions("--format csv"));
+  CHECK_THROWS_WITH(read_labelled_texts(piped), mentions(".format = Format::csv"));
   CHECK(read_labelled_texts(piped, {.format = TextOptions::Format::csv}).at(1).label == "0");
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("a.csv", "0,1,a\n1,1,b\n2,0,c\n")),
                     mentions("column 1 is an index"));
@@ -35,7 +35,7 @@ TEST_CASE("labels and texts are found by their names, in any table") {
                     mentions("is a total"));
   CHECK(read_labelled_texts(folder.write("a.csv", "1,a,x\n1,b,y\n0,c,z\n")).size() == 3);
   CHECK_THROWS_WITH(read_labelled_texts(folder.write("a", "a\t1\nb\t0\nc\t1\nd\t0\ne\t1\n")),
-                    mentions("--columns 2,1"));
+                    mentions(R"(.columns = {"2", "1"})"));
 }
 
 TEST_CASE("documents and sentence pairs come as arrays, CSV and JSON too") {
@@ -79,6 +79,6 @@ TEST_CASE("a word vector whose word is not UTF-8 is skipped and counted") {
     CHECK(std::vector(vectors.values.data(), vectors.values.data() + 4) ==
           std::vector{1.0F, 2.0F, 0.5F, -0.6F});
   }
-  CHECK_THROWS_WITH(read_word_vectors(folder.write("v", "caf\xE9 1 2\n")), mentions("--encoding"));
+  CHECK_THROWS_WITH(read_word_vectors(folder.write("v", "caf\xE9 1 2\n")), mentions(".encoding"));
   CHECK(read_word_vectors(folder / "v", {.encoding = "Latin-1"}).words.at(0) == "café");
 }

@@ -28,13 +28,13 @@ TEST_CASE("Hugging Face's translation records give their two languages, not thei
   CHECK_THAT(corpus.notes.at(0),
              mentions("'translation.en' as the source") && mentions("left 'id'"));
   CHECK_THROWS_WITH(json_in(R"({"id": "a7", "en": "Yes.", "de": "Ja."})"),
-                    mentions("--columns") && mentions("3 'de' (\"Ja.\")"));
+                    mentions(".columns") && mentions("3 'de' (\"Ja.\")"));
 }
 
 TEST_CASE("records of three text fields say which were taken and which was left") {
   CHECK_THAT(json_in(R"({"instruction": "Add.", "input": "1 2", "output": "3"})").notes.at(0),
              mentions("took 'instruction' as the source and 'input' as the target, and left "
-                      "'output'; --columns"));
+                      "'output'; .columns"));
 }
 
 TEST_CASE("JSON records are read from lines, arrays and pretty-printed files of any name") {
@@ -69,7 +69,7 @@ TEST_CASE("nested keys are chosen by path, and a top-level key wins") {
       R"({"source": {"lang": "en", "text": "Yes."}, "target": {"lang": "de", "text": "Ja."}}
 {"source": {"lang": "en", "text": "No."}, "target": {"lang": "de", "text": "Nein."}})";
   CHECK(json_in(nested, {"source.text", "target.text"}).pairs == yes_and_no());
-  CHECK_THROWS_WITH(json_in(nested), mentions("--columns") && mentions("'target.text'"));
+  CHECK_THROWS_WITH(json_in(nested), mentions(".columns") && mentions("'target.text'"));
   CHECK_THROWS_WITH(json_in(nested, {"text", "lang"}), mentions("source.text and target.text"));
   CHECK_THROWS_WITH(json_in(nested, {"source", "target"}), mentions("'source.text'"));
 
@@ -112,7 +112,7 @@ TEST_CASE("JSON conversations are read as dialogues") {
   const Corpus corpus = detail::read_dialogue_corpus({path}, {}, {});
   CHECK(corpus.groups == std::vector{0, 1});
   CHECK_THAT(corpus.notes.at(0), mentions("left out 6 messages"));
-  CHECK_THROWS_WITH(read_corpus({path}), mentions("--dialogue"));
+  CHECK_THROWS_WITH(read_corpus({path}), mentions("read_dialogues()"));
 
   const auto greeted =
       folder.write("greeted", R"({"messages": [{"role": "assistant", "content": "Yes?"},

@@ -43,7 +43,7 @@ TEST_CASE("an index column is refused with the columns, and numbers to spell are
   for (const char* header : {",en,de\n", "Unnamed: 0,Satz,Antwort\n", ",0,1\n", ""}) {
     CAPTURE(header);
     CHECK_THROWS_WITH(layout_in("a.csv", header + rows),
-                      mentions("--columns") && mentions("(\"Gute Nacht.\")"));
+                      mentions(".columns") && mentions("(\"Gute Nacht.\")"));
     CHECK(layout_in("a.csv", header + rows, {.columns = {"2", "3"}}).pairs == two_pairs());
   }
   CHECK_THROWS_WITH(layout_in("a.tsv", "id\ten\tde\nx7\ta\tb\n"), mentions("'id' is an index"));
@@ -86,7 +86,7 @@ TEST_CASE("two tables are parts of one corpus, and are never aligned with each o
 
   CHECK_THROWS_WITH(read_corpus({folder.write("en", "7\tYes.\n9\tNo.\n"),
                                  folder.write("de", "7\tJa.\n9\tNein.\n")}),
-                    mentions("same first column") && mentions("--format lines"));
+                    mentions("same first column") && mentions(".format = Format::lines"));
   CHECK(read_corpus({folder.write("en.csv", "Yes, sir.\n"), folder.write("de.csv", "Ja, Herr.\n")})
             .pairs == LayoutPairs{{"Yes, sir.", "Ja, Herr."}});
   CHECK(read_corpus({folder.write("in", "[2, 1]\n"), folder.write("out", "[1, 2]\n")}).pairs ==
@@ -99,7 +99,8 @@ TEST_CASE("a spreadsheet's quoted TSV gives its cells, and other quotes stay tex
   const std::string sheet =
       "\"He said \"\"stop\"\"\"\t\"Er sagte \"\"halt\"\"\"\r\n\"One\ntwo\"\tEins zwei\r\n";
   const LayoutPairs cells = {{"He said \"stop\"", "Er sagte \"halt\""}, {"One two", "Eins zwei"}};
-  CHECK_THROWS_WITH(layout_in("a.txt", as_unicode_text(sheet)), mentions("add --encoding UTF-16"));
+  CHECK_THROWS_WITH(layout_in("a.txt", as_unicode_text(sheet)),
+                    mentions(R"(add .encoding = "UTF-16")"));
   CHECK(layout_in("a.txt", as_unicode_text(sheet), {.encoding = "UTF-16"}).pairs == cells);
   CHECK(layout_in("a.tsv", sheet).pairs == cells);
   CHECK(layout_in("a.tsv", "a\t\"b\nc\"\nd\te\n").pairs == LayoutPairs{{"a", "b c"}, {"d", "e"}});
@@ -111,7 +112,7 @@ TEST_CASE("a spreadsheet's quoted TSV gives its cells, and other quotes stay tex
         "Yes, sir.");
   const Corpus unclear = layout_in("a.tsv", comma);
   CHECK(unclear.pairs[0].source == "\"Yes, sir.\"");
-  CHECK_THAT(notes_of(unclear), mentions("--delimiter tab"));
+  CHECK_THAT(notes_of(unclear), mentions(".delimiter = '\\t'"));
   CHECK(layout_in("a.tsv", comma, {.delimiter = '\t'}).pairs[0].source == "Yes, sir.");
 
   CHECK(layout_in("a.tsv", "\"Stop,\" he said.\t\"Halt\"\n").pairs ==
@@ -139,13 +140,13 @@ TEST_CASE("a header row is not a pair, and a flag overrides the guess") {
     CAPTURE(header);
     const Corpus corpus = layout_in("a.tsv", header + rows);
     CHECK(corpus.pairs == two_pairs());
-    CHECK_THAT(notes_of(corpus), mentions("--no-header"));
+    CHECK_THAT(notes_of(corpus), mentions(".header = false"));
     CHECK(layout_in("a.tsv", header + rows, {.columns = {"1", "2"}}).pairs == two_pairs());
     CHECK(layout_in("a.tsv", header + rows, {.header = false}).pairs.size() == 3);
   }
   const Corpus unknown = layout_in("a.tsv", "Vorne\tHinten\n" + rows);
   CHECK(unknown.pairs.size() == 3);
-  CHECK_THAT(notes_of(unknown), mentions("give --header"));
+  CHECK_THAT(notes_of(unknown), mentions("give .header = true"));
   CHECK(layout_in("a.tsv", "Vorne\tHinten\n" + rows, {.header = true}).pairs == two_pairs());
   for (const char* first : {"no\tno\n", "hi\thallo\n", "no es\tit is\n"}) {
     CHECK(layout_in("a.tsv", first + rows).pairs.size() == 3);
@@ -164,7 +165,7 @@ TEST_CASE("a CSV file is split at the delimiter that fits its rows") {
   CHECK(both.pairs[0] == TextPair{"x=1;y=2", "set"});
   CHECK_THAT(notes_of(both), mentions("split at commas, though semicolons fit too"));
 
-  CHECK_THROWS_WITH(layout_in("pipe", semicolons), mentions("--format csv"));
+  CHECK_THROWS_WITH(layout_in("pipe", semicolons), mentions(".format = Format::csv"));
   CHECK(layout_in("pipe", semicolons, {.format = TextOptions::Format::csv}).pairs == pairs);
 }
 

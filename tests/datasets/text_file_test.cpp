@@ -119,11 +119,11 @@ TEST_CASE("bytes in the wrong encoding are an error with file and line") {
        {"s\xFC\xDF"s, "a\0b\0"s, "\xED\xA0\x80"s, "\xC0\x80"s, "\xE2\x96"s}) {
     for (const char* encoding : {"", "UTF-8"}) {
       CHECK_THROWS_WITH(lines_in("ok\n" + bad, encoding),
-                        mentions("text.txt, line 2") && mentions("--encoding"));
+                        mentions("text.txt, line 2") && mentions(".encoding"));
     }
   }
   CHECK_THROWS_WITH(lines_in("a\0\n\0b"s, "UTF-16LE"), mentions("line 2: not UTF-16LE"));
-  CHECK_THROWS_WITH(lines_in("a", "Klingon"), mentions("unknown --encoding 'Klingon'"));
+  CHECK_THROWS_WITH(lines_in("a", "Klingon"), mentions("unknown .encoding 'Klingon'"));
 }
 
 TEST_CASE("gzip cut at any byte, or damaged, is an error") {

@@ -125,7 +125,7 @@ TEST_CASE("a translator's run resumes only with the same data and model") {
   CHECK_THROWS_WITH(train_translator(changed, recipe), mentions("differs in data"));
   recipe.model.dropout = 0.5F;
   CHECK_THROWS_WITH(train_translator(ten_pairs, recipe),
-                    mentions("differs in --dropout (was 0.05, now 0.5)"));
+                    mentions("differs in .model.dropout (was 0.05, now 0.5)"));
   std::filesystem::remove(folder / "model/checkpoint.safetensors");
   CHECK_THROWS_WITH(train_translator(ten_pairs, recipe), mentions("already holds a model"));
   CHECK(contents_of(folder / "model/model.safetensors") == weights);
@@ -143,7 +143,7 @@ TEST_CASE("a resumed run reads its subwords instead of learning them again") {
   TranslatorRecipe larger = recipe;
   ++larger.tokenizer.vocab_size;
   CHECK_THROWS_WITH(train_translator(ten_pairs, larger),
-                    mentions("differs in --vocab-size (was 320, now 321)"));
+                    mentions("differs in .tokenizer.vocab_size (was 320, now 321)"));
   Corpus changed = ten_pairs;
   changed.pairs.pop_back();
   CHECK_THROWS_WITH(train_translator(changed, recipe), mentions("differs in"));

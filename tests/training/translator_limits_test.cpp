@@ -102,13 +102,13 @@ TEST_CASE("training needs about seven copies of a model, and fewer of its frozen
   const std::vector<TokenPair> pairs = {{{4}, {5}}};
   CHECK_NOTHROW(detail::check_run_fits(translator, pairs, recipe, 7 * copy));
   CHECK_THROWS_WITH(detail::check_model_fits(translator.config(), recipe, 5.5 * copy),
-                    mentions("needs at least") && mentions("--hidden-size"));
+                    mentions("needs at least") && mentions(".model.hidden_size"));
 
   recipe.training.average = 10;  // only one validation, so only one copy to keep
   CHECK_NOTHROW(detail::check_run_fits(translator, pairs, recipe, 7 * copy));
   recipe.training.validate_every = 1;
   CHECK_THROWS_WITH(detail::check_run_fits(translator, pairs, recipe, 7 * copy),
-                    mentions("--average"));
+                    mentions(".training.average"));
 
   recipe.freeze = {"encoder"};
   CHECK_NOTHROW(detail::check_model_fits(translator.config(), recipe, 3 * copy));
@@ -120,5 +120,5 @@ TEST_CASE("one pair that cannot fit is blamed on the length limit, not on the ba
   const std::vector<int> tokens(2000, 4);
   CHECK_THROWS_WITH(
       detail::check_run_fits(translator, {{tokens, tokens}}, recipe, 50e6),
-      mentions("a pair of 2000 tokens needs at least 65 MB") && mentions("--max-length"));
+      mentions("a pair of 2000 tokens needs at least 65 MB") && mentions(".max_length"));
 }

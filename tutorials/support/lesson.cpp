@@ -5,6 +5,8 @@
 #include "autograd/error.hpp"
 #include "autograd/random.hpp"
 #include "autograd/runtime.hpp"
+#include "cli/option_flags.hpp"
+#include "datasets/option_name.hpp"
 
 namespace {
 
@@ -82,6 +84,13 @@ int run_lesson(int argc, char** argv, const std::function<void(const Lesson&)>& 
       if (flag != "--init") option->needs(own);
     }
   }
+
+  // The library's messages name the flags that this program has, and any other option as in C++.
+  heed::detail::respell_option = [](std::string_view option) {
+    const bool has_flag =
+        option.starts_with(".encoding") || option.starts_with(".columns") || option == ".init";
+    return has_flag ? heed::cli::flag_of_option(option) : std::string(option);
+  };
 
   try {
     program.parse(argc, argv);
