@@ -113,6 +113,7 @@ void save_checkpoint(const std::filesystem::path& path, const Module& model,
   };
   add("model/", model.named_parameters());
   add("optimizer/", optimizer.state());
+  add("average/", state.moving_average);
   for (const Snapshot& snapshot : state.kept) add(kept_prefix(snapshot), snapshot.weights);
   Metadata metadata = {{run_key, run_to_json(state)}};
   for (const auto& [name, value] : state.options) {
@@ -135,6 +136,7 @@ RunState load_checkpoint(const std::filesystem::path& path, const Module& model,
   }
   assign_weights(model, tensors_under("model/", file), path.string());
   optimizer.load_state(tensors_under("optimizer/", file));
+  state.moving_average = tensors_under("average/", file);
   return state;
 }
 

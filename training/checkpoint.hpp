@@ -7,8 +7,8 @@
 
 namespace heed::detail {
 
-// One safetensors file, with tensors "model/NAME", "optimizer/NAME" and "kept/STEP/NAME", and the
-// rest of the state as JSON in its metadata.
+// One safetensors file, with tensors "model/NAME", "optimizer/NAME", "average/NAME" and
+// "kept/STEP/NAME", and the rest of the state as JSON in its metadata.
 void save_checkpoint(const std::filesystem::path& path, const Module& model,
                      const Optimizer& optimizer, const RunState& state);
 // `check` sees the saved state, without its weights, before the model or the optimiser changes.

@@ -28,6 +28,11 @@ Metadata settings_of(const Optimizer& optimizer, const TrainingTask& task,
   add("patience", options.patience);
   add("keep", options.keep == Keep::best ? "best" : "last");
   add("average", options.average);
+  // Release 1.0 had neither of these, so they are left out unless they are used.
+  if (options.moving_average > 0) add("moving average", options.moving_average);
+  if (const std::string groups = optimizer.group_settings(); !groups.empty()) {
+    add("parameter groups", groups);
+  }
   return all;
 }
 

@@ -34,6 +34,7 @@ struct RunState {
   Plan plan = {};  // empty for a run of set steps or epochs
   Pace pace = {};
   Metadata options = {};                         // see RunHooks
+  std::vector<NamedTensor> moving_average = {};  // its state(), if the run keeps one
 
   int last_validated_step() const { return history.empty() ? 0 : history.back().step; }
 };

@@ -36,15 +36,16 @@ LossTotal Stepper::take(int step, float rate) {
   lap("(outside the steps)");
   model_.zero_grad();
   const LossTotal total = exchange.sum(gather_gradients(step), optimizer_.parameters());
+  norm_ = 0;
   if (total.count == 0) return total;
 
   // The gradients are those of a sum. One factor turns them into the mean's and clips them.
   double scale = 1 / static_cast<double>(total.count);
-  const double norm = scale * gradient_norm(optimizer_.parameters());
-  if (!std::isfinite(norm)) {
+  norm_ = scale * gradient_norm(optimizer_.parameters());
+  if (!std::isfinite(norm_)) {
     throw Diverged(fmt::format("train: the gradient is not finite at step {}", step));
   }
-  if (options_.clip > 0) scale *= clipping_factor(norm, options_.clip);
+  if (options_.clip > 0) scale *= clipping_factor(norm_, options_.clip);
 
   optimizer_.set_rate(rate);
   optimizer_.step(static_cast<float>(scale));

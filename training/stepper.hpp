@@ -24,6 +24,7 @@ class Stepper {
 
   // Forward, backward and one update at the given rate.
   LossTotal take(int step, float rate);
+  double last_gradient_norm() const { return norm_; }  // of the mean, before clipping
 
   GradientExchange exchange;
 
@@ -37,6 +38,7 @@ class Stepper {
   const TrainingOptions& options_;
   std::unordered_set<const Node*> owned_;
   std::vector<std::string> untrained_;
+  double norm_ = 0;
   int epoch_ = 0;  // that the task last began
 };
 

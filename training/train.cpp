@@ -6,6 +6,7 @@
 
 #include "autograd/kernels/update.hpp"
 #include "autograd/modes.hpp"
+#include "optim/moving_average.hpp"
 #include "training/checkpoint.hpp"
 #include "training/divergence.hpp"
 #include "training/interrupt.hpp"
@@ -84,6 +85,7 @@ class TrainingRun {
       lock_.emplace(options_.folder);
       check_run_folder(options_.folder, options_.resume);  // another run may just have ended there
     }
+    if (options_.moving_average > 0) average_.emplace(model_.parameters(), options_.moving_average);
     if (from_first(writes_ && is_present(options_.folder / checkpoint_file))) resume();
 
     update_seconds();
@@ -101,6 +103,7 @@ class TrainingRun {
       check_same_run(saved, state_, options_.folder, hooks_);
     };
     state_ = load_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, check);
+    if (average_) average_->load_state(std::exchange(state_.moving_average, {}));
     earlier_seconds_ = state_.seconds;
     divergence_ = {state_, hooks_.chance_loss};
     progress_.line(fmt::format("resumed at step {}", state_.step));
@@ -118,7 +121,14 @@ class TrainingRun {
   void take_step() {
     const int step = state_.step + 1, steps = state_.planned_steps;
     const Schedule schedule{std::min(options_.schedule.warmup, steps / 3), options_.schedule.decay};
-    const LossTotal loss = stepper_.take(step, peak_rate_ * rate_factor(schedule, step, steps));
+    const float rate = peak_rate_ * rate_factor(schedule, step, steps);
+    const LossTotal loss = stepper_.take(step, rate);
+    if (task_.after_step) {
+      const NoGrad no_grad;
+      task_.after_step(
+          {step, steps, stepper_.epoch_of(step), loss.mean(), stepper_.last_gradient_norm(), rate});
+    }
+    if (average_) average_->update();
     state_.step = step;
     state_.train_loss += loss;
     update_seconds();
@@ -148,6 +158,7 @@ class TrainingRun {
   double most_bytes_saved() const {
     const auto weights = static_cast<double>(model_.parameter_count());
     double checkpoint = weights * (1.0 + std::min(options_.average, state_.planned_steps));
+    if (average_) checkpoint += weights;
     for (const auto& [name, tensor] : optimizer_.state()) checkpoint += tensor.numel();
     return sizeof(float) * (2 * checkpoint + (task_.save ? weights : 0));
   }
@@ -180,6 +191,11 @@ class TrainingRun {
     return state_.history.end() - best - 1;
   }
 
+  // Validation and saving see the moving average in place of the weights, if the run keeps one.
+  void show_average(std::optional<MovingAverage::Applied>& scope) {
+    if (average_) scope.emplace(*average_);
+  }
+
   // Sets `result` if there is such a measure. Returns false if an interrupt cut it short.
   bool measure(const std::function<double()>& function, const char* what,
                std::optional<double>& result) const {
@@ -203,6 +219,8 @@ class TrainingRun {
     Validation validation{.step = state_.step,
                           .epoch = stepper_.epoch_of(state_.step),
                           .train_loss = state_.train_loss.mean()};
+    std::optional<MovingAverage::Applied> averaged;
+    show_average(averaged);
     if (!measure(task_.valid_loss, "loss", validation.valid_loss)) return false;
     const std::optional<std::string> blown_up = divergence_.validated(validation);
     if (!measure(task_.valid_score, "score", validation.valid_score)) return false;
@@ -215,7 +233,9 @@ class TrainingRun {
                        options_.keep == Keep::best ? merit_of(validation) : state_.step);
 
     // The checkpoint comes first, so that a folder with a saved model can always be resumed.
+    averaged.reset();
     checkpoint();
+    show_average(averaged);
     if (writes_) write_log(options_.folder / log_file, state_);
     if (state_.kept.front().step == state_.step) save();
     if (!is_over()) report();  // end() writes the last one
@@ -249,6 +269,7 @@ class TrainingRun {
       }
     }
     if (writes_) {
+      if (average_) state_.moving_average = average_->state();
       save_checkpoint(options_.folder / checkpoint_file, model_, optimizer_, state_);
       claim_folder();
     }
@@ -267,6 +288,7 @@ class TrainingRun {
                           .diverged = diverged_};
     if (state_.kept.empty()) {
       result.kept_steps = {state_.step};  // interrupted before the first validation
+      if (average_) average_->copy_to_parameters();
     } else {
       load_average(model_, state_.kept);
       for (const Snapshot& snapshot : state_.kept) result.kept_steps.push_back(snapshot.step);
@@ -297,6 +319,7 @@ class TrainingRun {
   RunState state_;
   const bool follows_clock_ = state_.minutes > 0;
   DivergenceWatch divergence_;
+  std::optional<MovingAverage> average_;
   std::optional<TimeBudget> budget_;
   std::optional<FolderLock> lock_;
   bool claimed_ = false, diverged_ = false;

@@ -45,6 +45,19 @@ struct TrainingTask {
   double other_seconds = 0;
   // A few outputs for report.html, made in an Inference scope.
   std::function<std::vector<ReportSample>()> samples = {};
+
+  // A step that has just been taken.
+  struct Step {
+    int step = 0;  // from 1
+    int planned_steps = 0;
+    int epoch = 0;             // from 1
+    double loss = 0;           // the mean, before the update
+    double gradient_norm = 0;  // of the mean gradient, before clipping
+    float rate = 0;            // the optimiser's, as scheduled
+  };
+  // Called in every process after each update, in a NoGrad scope. It may change the weights, as a
+  // constraint does. Their gradients are still there: those of the loss's sum, not of its mean.
+  std::function<void(const Step&)> after_step = {};
 };
 
 enum class Keep { best, last };
@@ -77,6 +90,10 @@ struct TrainingOptions {
 
   // A TrainingResult's plan. It repeats a run that had a budget in minutes, to the same bits.
   std::map<int, int> plan = {};
+
+  // The decay, such as 0.999, of an exponential moving average of the weights; 0 keeps none. The
+  // average is then what is validated, kept and saved, and what the model ends with.
+  float moving_average = 0;
 };
 
 // One line of the log.

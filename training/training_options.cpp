@@ -18,6 +18,7 @@ void check_options(const TrainingOptions& options) {
   at_least(1, options.average, "average");
   check_not_negative(options.minutes, "train", "minutes");
   check_not_negative(options.clip, "train", "clip");
+  check_fraction(options.moving_average, "train", "moving_average");
   check_plan(options.plan);
   if (options.folder.empty()) {
     if (options.resume) fail("train: resuming needs a folder");

@@ -277,3 +277,73 @@ TEST_CASE("a loss without its count is an error, not a run that learns nothing")
   CHECK_THROWS_WITH(train(model, adam, {1, loss}), mentions("Loss{sum, count}"));
   CHECK_THROWS_WITH(loss(0).backward(), mentions("Loss{sum, count}"));
 }
+
+TEST_CASE("a callback follows each step, and may change the weights") {
+  Counter counter;
+  counter.task.batches = 2;
+  std::vector<TrainingTask::Step> steps;
+  counter.task.after_step = [&](const TrainingTask::Step& step) {
+    steps.push_back(step);
+    counter.weight.copy_from(counter.weight / 2);
+  };
+  counter.run({.steps = 3, .clip = 0.5F, .schedule = {0, Decay::linear}});
+  REQUIRE(steps.size() == 3);
+  CHECK(steps[2].step == 3);
+  CHECK(steps[2].planned_steps == 3);
+  CHECK(steps[2].epoch == 2);
+  CHECK(steps[1].loss == Approx(-0.25));
+  CHECK(steps[1].gradient_norm == Approx(1));
+  CHECK(steps[1].rate == Approx(2.0 / 3));
+}
+
+TEST_CASE("the moving average is what a run validates, saves and ends with") {
+  const TemporaryFolder folder;
+  Counter counter;
+  std::vector<double> validated, saved;
+  counter.task.valid_score = [&] { return validated.emplace_back(counter.weight.item()); };
+  counter.task.save = [&] { saved.push_back(counter.weight.item()); };
+  counter.run({.epochs = 3, .folder = folder / "run", .moving_average = 0.5F});
+  // The weight itself is 1, 2 and 3.
+  REQUIRE(validated.size() == 3);
+  CHECK(validated[1] == Approx((0.5 * 1 + 2) / 1.5));
+  CHECK(validated[2] == Approx((0.25 * 1 + 0.5 * 2 + 3) / 1.75));
+  CHECK(counter.weight.item() == validated[2]);
+  validated.push_back(validated[2]);
+  CHECK(saved == validated);
+}
+
+TEST_CASE("a run with groups and a moving average resumes to the same bits") {
+  const auto grouped = [](Regression& regression, float rate) {
+    regression.optimizer.add_group({regression.model.parameters(), rate, 0.1F});
+  };
+  TrainingOptions options{.epochs = 4,
+                          .schedule = {3, Decay::cosine},
+                          .average = 2,
+                          .catch_interrupt = true,
+                          .moving_average = 0.8F};
+  Regression whole;
+  grouped(whole, 0.03F);
+  whole.run(options);
+
+  for (const int stop : {2, 10, 13}) {
+    CAPTURE(stop);
+    const TemporaryFolder folder;
+    options.folder = folder / "run";
+    options.resume = true;
+    Regression first, second, other;
+    grouped(first, 0.03F);
+    grouped(second, 0.03F);
+    grouped(other, 0.04F);
+    first.on_call = [&] {
+      if (first.calls == stop) std::raise(SIGINT);
+    };
+    CHECK(first.run(options).ending == TrainingEnd::interrupted);
+    CHECK_THROWS_WITH(other.run(options), mentions("parameter groups (was 0: rate 0.03,"));
+    TrainingOptions without = options;
+    without.moving_average = 0;
+    CHECK_THROWS_WITH(second.run(without), mentions("moving average (was 0.8, now unset)"));
+    second.run(options);
+    CHECK(second.calls == 20 - stop);
+    CHECK(second.weights() == whole.weights());
+  }
+}
