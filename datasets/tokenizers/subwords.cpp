@@ -13,6 +13,7 @@
 
 #include "autograd/error.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "datasets/text/text_file.hpp"
 #include "datasets/text/unicode.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
 
@@ -50,21 +51,128 @@ class SubwordSentences : public sentencepiece::SentenceIterator {
   std::size_t at_ = 0;
 };
 
-constexpr int t5_sentinels = 100;
-
-std::shared_ptr<sentencepiece::SentencePieceProcessor> load_processor(const std::string& model,
-                                                                      const std::string& file) {
-  auto processor = std::make_shared<sentencepiece::SentencePieceProcessor>();
-  if (model.empty() || !processor->LoadFromSerializedProto(model).ok()) {
-    fail("{} is damaged, or not a SentencePiece model", file);
+// The pieces of a SentencePiece model.
+class SentencePieces : public TokenizerBackend {
+ public:
+  SentencePieces(const std::string& model, const std::string& name) {
+    if (model.empty() || !processor_.LoadFromSerializedProto(model).ok()) {
+      fail("{} is damaged, or not a SentencePiece model", name);
+    }
   }
-  return processor;
-}
+
+  std::string bytes_of(int id) const override {
+    if (processor_.IsControl(id)) return "";
+    const std::string piece(processor_.IdToPiece(id));
+    if (processor_.IsByte(id)) {  // "<0x41>"
+      return unescape_reserved(
+          std::string(1, static_cast<char>(std::stoi(piece.substr(1), nullptr, 16))));
+    }
+    std::u32string text = code_points(piece);
+    std::replace(text.begin(), text.end(), U'▁', U' ');
+    return unescape_reserved(to_utf8(text));
+  }
+
+  std::string token(int id) const override { return unescape_reserved(processor_.IdToPiece(id)); }
+
+ protected:
+  int pieces() const { return processor_.GetPieceSize(); }
+  bool is_control(int id) const { return id < pieces() && processor_.IsControl(id); }
+  bool is_unknown(int id) const { return id < pieces() && processor_.IsUnknown(id); }
+
+  std::vector<int> pieces_of(const std::string& text) const {
+    std::vector<int> ids;
+    auto status = processor_.Encode(text, &ids);
+    if (!status.ok()) fail("Tokenizer::encode: {}", status.ToString());
+    return ids;
+  }
+
+ private:
+  sentencepiece::SentencePieceProcessor processor_;
+};
+
+class Subwords final : public SentencePieces {
+ public:
+  Subwords(const std::string& model, const std::string& name) : SentencePieces(model, name) {
+    if (!is_control(pad_token) || !is_unknown(unknown_token) || !is_control(start_token) ||
+        !is_control(end_token)) {
+      fail("{}: the first four tokens must be pad, unknown, start and end", name);
+    }
+  }
+
+  std::vector<int> encode(std::string_view text) const override {
+    return pieces_of(to_utf8(escape_reserved(normalize_text(text))));
+  }
+
+  int size() const override { return pieces(); }
+  std::string file_name() const override { return "tokenizer.model"; }
+};
+
+// The ids are the pieces, then the sentinels in descending order, then unused ones.
+class T5Subwords final : public SentencePieces {
+ public:
+  T5Subwords(const std::string& model, const std::string& name, int vocab)
+      : SentencePieces(model, name), vocab_(vocab) {
+    if (!is_control(pad_token) || !is_control(t5_tokens.end) || !is_unknown(t5_tokens.unknown)) {
+      fail("{}: T5's first three tokens must be pad, end and unknown", name);
+    }
+    if (vocab < pieces() || vocab > max_tokenizer_size) {
+      fail("{} has {} tokens, which does not suit a vocabulary of {}", name, pieces(), vocab);
+    }
+  }
+
+  // As in `transformers`, a special token's name in the text is that token.
+  std::vector<int> encode(std::string_view text) const override {
+    if (normalize_text(text).empty()) return {};
+    std::vector<int> ids;
+    std::size_t done = 0;
+    const auto add_text_before = [&](std::size_t end) {
+      for (int id : pieces_of(std::string(text.substr(done, end - done)))) ids.push_back(id);
+    };
+    for (std::size_t at = 0; (at = text.find('<', at)) != text.npos; ++at) {
+      const int limit = text.substr(at).starts_with("<extra_id_") ? used() : t5_tokens.unknown + 1;
+      for (int id = 0; id < limit; id = id == t5_tokens.unknown ? pieces() : id + 1) {
+        if (!text.substr(at).starts_with(token(id))) continue;
+        add_text_before(at);
+        ids.push_back(id);
+        done = at + token(id).size();
+      }
+    }
+    add_text_before(text.size());
+    return ids;
+  }
+
+  std::vector<int> encode_plain(std::string_view text) const override {
+    return normalize_text(text).empty() ? std::vector<int>{} : pieces_of(std::string(text));
+  }
+
+  std::vector<int> trailing_tokens() const override { return {t5_tokens.end}; }
+
+  std::string bytes_of(int id) const override {
+    if (id < pieces()) return SentencePieces::bytes_of(id);
+    return id < used() ? ' ' + token(id) : "";
+  }
+
+  std::string token(int id) const override {
+    if (id < pieces()) return SentencePieces::token(id);
+    return id < used() ? fmt::format("<extra_id_{}>", used() - 1 - id) : "<unused>";
+  }
+
+  bool is_special(int id) const override { return id <= t5_tokens.unknown || id >= pieces(); }
+  int size() const override { return vocab_; }
+  SpecialTokens special_tokens() const override { return t5_tokens; }
+  std::string file_name() const override { return "spiece.model"; }
+
+ private:
+  static constexpr int sentinels = 100;
+  int used() const { return std::min(pieces() + sentinels, vocab_); }
+
+  int vocab_;
+};
 
 }  // namespace
 
-std::string Subwords::train(const std::vector<std::string>& texts, int vocab_size,
-                            const std::function<void()>& tick) {
+std::string train_subwords(const std::vector<std::string>& texts, int vocab_size,
+                           const std::function<void()>& tick) {
   constexpr std::size_t longest = 1000;  // SentencePiece drops sentences over 4,192 bytes
   std::vector<std::vector<std::string>> pieces(texts.size());
   std::unordered_set<char32_t> alphabet = {U' '};
@@ -121,80 +229,14 @@ std::string Subwords::train(const std::vector<std::string>& texts, int vocab_siz
   return model;
 }
 
-Subwords::Subwords(const std::string& model, const std::string& file)
-    : processor_(load_processor(model, file)) {
-  if (size() <= end_token || !processor_->IsControl(pad_token) ||
-      !processor_->IsUnknown(unknown_token) || !processor_->IsControl(start_token) ||
-      !processor_->IsControl(end_token)) {
-    fail("{}: the first four tokens must be pad, unknown, start and end", file);
-  }
+std::unique_ptr<TokenizerBackend> subword_backend(const std::string& model,
+                                                  const std::string& name) {
+  return std::make_unique<Subwords>(model, name);
 }
 
-Subwords::Subwords(const std::string& model, const std::string& file, int vocab)
-    : t5_vocab_(vocab), processor_(load_processor(model, file)) {
-  const int pieces = processor_->GetPieceSize();
-  if (pieces <= t5_tokens.unknown || !processor_->IsControl(pad_token) ||
-      !processor_->IsControl(t5_tokens.end) || !processor_->IsUnknown(t5_tokens.unknown)) {
-    fail("{}: T5's first three tokens must be pad, end and unknown", file);
-  }
-  if (vocab < pieces || vocab > 1'000'000) {
-    fail("{} has {} tokens, which does not suit a vocabulary of {}", file, pieces, vocab);
-  }
-}
-
-std::vector<int> Subwords::pieces_of(const std::string& text) const {
-  std::vector<int> ids;
-  auto status = processor_->Encode(text, &ids);
-  if (!status.ok()) fail("Tokenizer::encode: {}", status.ToString());
-  return ids;
-}
-
-std::vector<int> Subwords::encode(const std::string& text) const {
-  return is_t5() ? encode_t5(text) : pieces_of(to_utf8(escape_reserved(text)));
-}
-
-// As in `transformers`, a special token's name in the text is that token.
-std::vector<int> Subwords::encode_t5(std::string_view text) const {
-  std::vector<int> ids;
-  std::size_t done = 0;
-  const auto add_text_before = [&](std::size_t end) {
-    for (int id : pieces_of(std::string(text.substr(done, end - done)))) ids.push_back(id);
-  };
-  const int pieces = processor_->GetPieceSize(), last = std::min(pieces + t5_sentinels, size());
-  for (std::size_t at = 0; (at = text.find('<', at)) != text.npos; ++at) {
-    const int limit = text.substr(at).starts_with("<extra_id_") ? last : t5_tokens.unknown + 1;
-    for (int id = 0; id < limit; id = id == t5_tokens.unknown ? pieces : id + 1) {
-      if (!text.substr(at).starts_with(label(id))) continue;
-      add_text_before(at);
-      ids.push_back(id);
-      done = at + label(id).size();
-    }
-  }
-  add_text_before(text.size());
-  return ids;
-}
-
-int Subwords::size() const { return is_t5() ? t5_vocab_ : processor_->GetPieceSize(); }
-
-std::string Subwords::label(int id) const {
-  const int pieces = processor_->GetPieceSize(),
-            sentinels = std::min(t5_sentinels, size() - pieces);
-  if (id < pieces) return unescape_reserved(processor_->IdToPiece(id));
-  return id < pieces + sentinels ? fmt::format("<extra_id_{}>", pieces + sentinels - 1 - id)
-                                 : "<unused>";
-}
-
-std::string Subwords::bytes(int id) const {
-  if (id >= processor_->GetPieceSize()) return label(id) == "<unused>" ? "" : ' ' + label(id);
-  if (processor_->IsControl(id)) return "";
-  const std::string piece(processor_->IdToPiece(id));
-  if (processor_->IsByte(id)) {  // "<0x41>"
-    return unescape_reserved(
-        std::string(1, static_cast<char>(std::stoi(piece.substr(1), nullptr, 16))));
-  }
-  std::u32string text = code_points(piece);
-  std::replace(text.begin(), text.end(), U'▁', U' ');
-  return unescape_reserved(to_utf8(text));
+std::unique_ptr<TokenizerBackend> t5_subword_backend(const std::string& model,
+                                                     const std::string& name, int vocab) {
+  return std::make_unique<T5Subwords>(model, name, vocab);
 }
 
 }  // namespace heed::detail

@@ -5,10 +5,8 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <unordered_map>
+#include <utility>
 
 #include "autograd/error.hpp"
 #include "autograd/kernels/parallel.hpp"
@@ -16,128 +14,62 @@
 #include "datasets/text/foreign_formats.hpp"
 #include "datasets/text/text_file.hpp"
 #include "datasets/text/unicode.hpp"
+#include "datasets/tokenizers/backend.hpp"
+#include "datasets/tokenizers/pipeline/bpe_training.hpp"
+#include "datasets/tokenizers/pipeline/pipeline.hpp"
+#include "datasets/tokenizers/pipeline/t5_pipeline.hpp"
 #include "datasets/tokenizers/subwords.hpp"
+#include "datasets/tokenizers/words.hpp"
 
 namespace heed {
 namespace {
 
-constexpr std::array<const char*, 4> special_token_labels = {"<pad>", "<unk>", "<s>", "</s>"};
-constexpr int max_tokenizer_size = 1'000'000;
-constexpr std::size_t max_tokenizer_bytes = 64 << 20;
-
-// Word tokens are joined by spaces. A backspace on one side of a punctuation mark takes that space
-// away again: "(Hi, you)" is "(\b", "Hi", "\b,", "you", "\b)".
-constexpr char word_joiner = '\b';
-
-// A token as the vocabulary has it, and the bytes that it came from.
-struct Piece {
-  std::string key;
-  int begin, length;
-};
-
-// A mark that clings to a word takes a joiner on that side.
-enum class Clings { no, to_next, to_previous };
-
-class Splitter {
- public:
-  explicit Splitter(const TokenizerOptions& options) : options_(options) {}
-
-  // `text` is normalised.
-  std::vector<Piece> operator()(const std::string& text) && {
-    const std::u32string characters = detail::code_points(text);
-    for (std::u32string_view rest = characters; !rest.empty();) {
-      const std::size_t word = std::min(rest.find_first_of(U" \n"), rest.size());
-      if (options_.kind != TokenKind::character && word > 0) {
-        add_word(rest.substr(0, word));
-        rest.remove_prefix(word);
-        continue;
-      }
-      if (options_.kind != TokenKind::character && rest[0] == U' ') {
-        ++position_;
-      } else {
-        add(rest.substr(0, 1), Clings::no);
-      }
-      rest.remove_prefix(1);
-    }
-    return std::move(pieces_);
-  }
-
- private:
-  void add_word(std::u32string_view word) {
-    if (options_.kind == TokenKind::spaced) return add(word, Clings::no);
-    auto is_mark = [](char32_t c) {
-      return detail::major_category(c) == 'P' || detail::is_space(c);
-    };
-    std::size_t first = 0, last = word.size();
-    while (first < last && is_mark(word[first])) ++first;
-    while (last > first && is_mark(word[last - 1])) --last;
-    if (first == last) {  // nothing but marks: the first stands for the word
-      first = 0;
-      last = 1;
-    }
-    for (std::size_t i = 0; i < first; ++i) add(word.substr(i, 1), Clings::to_next);
-    add(word.substr(first, last - first), Clings::no);
-    for (std::size_t i = last; i < word.size(); ++i) add(word.substr(i, 1), Clings::to_previous);
-  }
-
-  void add(std::u32string_view text, Clings clings) {
-    std::string key = detail::to_utf8(text);
-    const int length = static_cast<int>(key.size());
-    if (options_.lowercase) key = detail::to_utf8(detail::lower_case(text));
-    if (clings == Clings::to_next) key += word_joiner;
-    if (clings == Clings::to_previous) key.insert(key.begin(), word_joiner);
-    pieces_.push_back({std::move(key), position_, length});
-    position_ += length;
-  }
-
-  const TokenizerOptions& options_;
-  std::vector<Piece> pieces_;
-  int position_ = 0;
-};
-
-// normalize_text(), for each line by itself if lines are kept.
-std::string normalize_for(const TokenizerOptions& options, std::string_view text) {
-  std::string lines;
-  for (std::size_t end = 0; options.keep_lines && (end = text.find('\n')) != text.npos;) {
-    lines += normalize_text(text.substr(0, end)) + '\n';
-    text.remove_prefix(end + 1);
-  }
-  return lines + normalize_text(text);
-}
-
-// Commonest first; ties in byte order.
-std::vector<std::string> tokens_by_frequency(const std::vector<std::string>& texts,
-                                             const TokenizerOptions& options) {
-  std::unordered_map<std::string, int> counts;
-  std::mutex adding;
-  detail::parallel_for(static_cast<int>(texts.size()), detail::cost_of_text,
-                       [&](int begin, int end) {
-                         std::unordered_map<std::string, int> part;
-                         for (int i = begin; i < end; ++i) {
-                           for (const Piece& piece : Splitter(options)(texts[i])) ++part[piece.key];
-                         }
-                         const std::lock_guard lock(adding);
-                         for (const auto& [token, count] : part) counts[token] += count;
-                       });
-  std::vector<std::pair<int, std::string>> ranked;
-  for (const auto& [token, count] : counts) {
-    if (count >= options.min_count) ranked.emplace_back(-count, token);
-  }
-  std::sort(ranked.begin(), ranked.end());
-  std::vector<std::string> tokens;
-  tokens.reserve(ranked.size());
-  for (auto& entry : ranked) tokens.push_back(std::move(entry.second));
-  return tokens;
-}
-
 bool is_blank(const std::string& text) {
-  if (text.size() == 1 && !detail::is_utf8(text)) {
-    // One byte of a character: those that follow a first byte, and the first bytes of spaces.
-    auto byte = static_cast<unsigned char>(text[0]);
-    return byte < 0xC0 || byte == 0xC2 || (byte >= 0xE1 && byte <= 0xE3) || byte == 0xEF;
+  if (!detail::is_utf8(text)) {
+    // Parts of characters: bytes that follow a first byte, and the first bytes of spaces.
+    return std::ranges::all_of(text, [](unsigned char byte) {
+      return byte <= ' ' || (byte >= 0x7F && byte < 0xC0) || byte == 0xC2 ||
+             (byte >= 0xE1 && byte <= 0xE3) || byte == 0xEF;
+    });
   }
-  std::u32string characters = detail::code_points(text);
-  return std::all_of(characters.begin(), characters.end(), detail::is_invisible);
+  return std::ranges::all_of(detail::code_points(text), detail::is_invisible);
+}
+
+bool is_json_file(const std::string& bytes, const std::string& name) {
+  return bytes.starts_with('{') || name.ends_with(".json");
+}
+
+// Brackets are counted before parsing, as a file of nothing else would take gigabytes.
+nlohmann::json parse_tokenizer_json(const std::string& bytes, const std::string& name) {
+  constexpr int max_depth = 32;
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const char c = bytes[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == ']' || c == '}') --depth;
+    if ((c == '[' || c == '{') && ++depth > max_depth) {
+      detail::fail("{} is damaged: its JSON is nested too deeply", name);
+    }
+  }
+  try {
+    return nlohmann::json::parse(bytes);
+  } catch (const nlohmann::json::parse_error& error) {
+    detail::fail("{} is damaged, or not a heed tokenizer: it is not valid JSON at byte {}", name,
+                 error.byte);
+  } catch (const nlohmann::json::out_of_range&) {
+    detail::fail("{} is damaged: it has a number that is too large", name);
+  }
+}
+
+// A function that reports a stage, with the seconds since this call.
+auto timed_reports(const Tokenizer::Progress& progress) {
+  return [&progress, start = std::chrono::steady_clock::now()](const char* stage) {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (progress) progress(stage, elapsed.count());
+  };
 }
 
 }  // namespace
@@ -147,49 +79,25 @@ const char* detail::kind_name(TokenKind kind) {
 }
 
 struct Tokenizer::State {
-  State(std::string model, detail::Subwords pieces)
-      : file(std::move(model)), subwords(std::move(pieces)) {
-    texts.resize(subwords->size());
-    for (int id = 0; id < subwords->size(); ++id) texts[id] = subwords->bytes(id);
-    find_blank_tokens();
-  }
-
-  State(const TokenizerOptions& chosen, const std::vector<std::string>& tokens) : options(chosen) {
-    const nlohmann::json json = {{"kind", detail::kind_name(options.kind)},
-                                 {"lowercase", options.lowercase},
-                                 {"keep_lines", options.keep_lines},
-                                 {"tokens", tokens}};
-    file = json.dump(1) + '\n';
-    for (const std::string& token : tokens) {
-      ids.emplace(token, static_cast<int>(texts.size()));
-      texts.push_back(token);
-    }
-    find_blank_tokens();
-  }
-
-  void find_blank_tokens() {
-    for (int id = 0; id < std::ssize(texts); ++id) {
-      if (is_blank(texts[id])) blank_tokens.push_back(id);
+  State(std::string bytes, std::unique_ptr<const detail::TokenizerBackend> chosen)
+      : file(std::move(bytes)), backend(std::move(chosen)) {
+    for (int id = 0; id < backend->size(); ++id) {
+      if (is_blank(backend->bytes_of(id))) blank_tokens.push_back(id);
     }
   }
 
-  const std::string& text(int id) const {
-    if (id < 0 || id >= static_cast<int>(texts.size())) {
-      detail::fail("Tokenizer: id {} is outside the vocabulary of {}", id, texts.size());
+  explicit State(const detail::WordList& list)
+      : State(detail::word_list_file(list), detail::word_backend(list)) {}
+
+  int checked(int id) const {
+    if (id < 0 || id >= backend->size()) {
+      detail::fail("Tokenizer: id {} is outside the vocabulary of {}", id, backend->size());
     }
-    return texts[id];
+    return id;
   }
 
-  int id_of(const Piece& piece) const {
-    const auto found = ids.find(piece.key);
-    return found == ids.end() ? unknown_token : found->second;
-  }
-
-  TokenizerOptions options;
   std::string file;
-  std::optional<detail::Subwords> subwords;                // for BPE
-  std::unordered_map<std::string, int> ids;                // for the others
-  std::vector<std::string> texts = {"", "<unk>", "", ""};  // what each id decodes to
+  std::unique_ptr<const detail::TokenizerBackend> backend;
   std::vector<int> blank_tokens;
 };
 
@@ -201,25 +109,21 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
 
 Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const TokenizerOptions& options,
                            const Progress& progress) {
-  if (options.vocab_size <= end_token + 1 || options.vocab_size > max_tokenizer_size) {
+  if (options.vocab_size <= end_token + 1 || options.vocab_size > detail::max_tokenizer_size) {
     detail::fail("Tokenizer::train: the vocabulary size must be from 5 to {}, got {}",
-                 max_tokenizer_size, options.vocab_size);
+                 detail::max_tokenizer_size, options.vocab_size);
   }
   if (options.kind == TokenKind::bpe &&
       (options.min_count != 1 || options.lowercase || options.keep_lines)) {
     detail::fail("Tokenizer::train: min_count, lowercase and keep_lines are not for subwords");
   }
-  const auto start = std::chrono::steady_clock::now();
-  const auto report = [&](const char* stage) {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (progress) progress(stage, elapsed.count());
-  };
+  const auto report = timed_reports(progress);
   report("normalising the text");
   std::vector<std::string> clean(texts.size());
   detail::parallel_for(static_cast<int>(texts.size()), detail::cost_of_text,
                        [&](int begin, int end) {
                          for (int i = begin; i < end; ++i) {
-                           clean[i] = normalize_for(options, texts[i]);
+                           clean[i] = detail::normalize_for(options, texts[i]);
                          }
                        });
   std::erase(clean, "");
@@ -228,87 +132,75 @@ Tokenizer Tokenizer::train(const std::vector<std::string>& texts, const Tokenize
     const std::function<void()> tick = [&] { report("learning subwords"); };
     tick();
     const std::string model =
-        detail::Subwords::train(clean, options.vocab_size, progress ? tick : nullptr);
-    return Tokenizer(std::make_shared<State>(model, detail::Subwords(model, "the new tokenizer")));
+        detail::train_subwords(clean, options.vocab_size, progress ? tick : nullptr);
+    return Tokenizer(
+        std::make_shared<State>(model, detail::subword_backend(model, "the new tokenizer")));
   }
   report("counting tokens");
-  std::vector<std::string> tokens = tokens_by_frequency(clean, options);
-  if (options.kind != TokenKind::character) {
-    tokens.resize(std::min<std::size_t>(tokens.size(), options.vocab_size - (end_token + 1)));
-  }
-  return Tokenizer(std::make_shared<State>(options, tokens));
+  return Tokenizer(
+      std::make_shared<State>(detail::WordList{options, detail::train_words(clean, options)}));
+}
+
+Tokenizer Tokenizer::train_byte_level(const std::vector<std::string>& texts, int vocab_size,
+                                      const std::vector<std::string>& special,
+                                      const Progress& progress) {
+  return deserialize(
+      detail::pipeline::train_byte_level(texts, vocab_size, special, timed_reports(progress)),
+      "the new tokenizer");
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& path) {
-  return deserialize(detail::read_bytes(path, max_tokenizer_bytes), path.string());
+  return deserialize(detail::read_bytes(path, detail::max_tokenizer_bytes), path.string());
 }
 
 Tokenizer Tokenizer::deserialize(const std::string& bytes, const std::string& name) {
   detail::refuse_markup_format(name, bytes);
-  if (!bytes.starts_with('{') && !name.ends_with(".json")) {
-    return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, name)));
+  if (!is_json_file(bytes, name)) {
+    return Tokenizer(std::make_shared<State>(bytes, detail::subword_backend(bytes, name)));
   }
-  try {
-    nlohmann::json json = nlohmann::json::parse(bytes);
-    auto kind = json.at("kind").get<std::string>();
-    auto tokens = json.at("tokens").get<std::vector<std::string>>();
-    for (const TokenKind known : {TokenKind::word, TokenKind::character, TokenKind::spaced}) {
-      if (kind != detail::kind_name(known)) continue;
-      const TokenizerOptions options{
-          .kind = known, .lowercase = json.at("lowercase"), .keep_lines = json.at("keep_lines")};
-      return Tokenizer(std::make_shared<State>(options, tokens));
-    }
-  } catch (const nlohmann::json::exception&) {
-    detail::fail("{} is damaged, or not a heed tokenizer", name);
+  // Hugging Face's file and heed's list of words are both called tokenizer.json.
+  const nlohmann::json json = parse_tokenizer_json(bytes, name);
+  if (json.contains("model") && !json.contains("kind")) {
+    return Tokenizer(std::make_shared<State>(bytes, detail::pipeline::read_pipeline(json, name)));
   }
-  detail::fail("{}: the kind of token must be \"word\", \"character\" or \"spaced\"", name);
+  return Tokenizer(std::make_shared<State>(detail::read_word_list(json, name)));
 }
 
 Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {
-  const std::string bytes = detail::read_bytes(path, max_tokenizer_bytes);
-  detail::refuse_markup_format(path.string(), bytes);
-  return Tokenizer(std::make_shared<State>(bytes, detail::Subwords(bytes, path.string(), vocab)));
-}
-
-SpecialTokens Tokenizer::special_tokens() const {
-  return state_->subwords && state_->subwords->is_t5() ? t5_tokens : SpecialTokens{};
+  const std::string bytes = detail::read_bytes(path, detail::max_tokenizer_bytes);
+  const std::string name = path.string();
+  detail::refuse_markup_format(name, bytes);
+  if (!is_json_file(bytes, name)) {
+    return Tokenizer(
+        std::make_shared<State>(bytes, detail::t5_subword_backend(bytes, name, vocab)));
+  }
+  return Tokenizer(std::make_shared<State>(
+      bytes, detail::pipeline::read_t5_pipeline(parse_tokenizer_json(bytes, name), name, vocab)));
 }
 
 void Tokenizer::save(const std::filesystem::path& path) const {
-  if (state_->subwords && path.extension() == ".json") {
+  if (path.extension() == ".json" && !file_name().ends_with(".json")) {
     detail::fail("cannot save {}: subwords are not JSON; call it {}", path.string(), file_name());
   }
   write_text(path, state_->file);
 }
 
 std::string Tokenizer::serialize() const { return state_->file; }
-
-std::string Tokenizer::file_name() const {
-  if (special_tokens() == t5_tokens) return "spiece.model";
-  return state_->subwords ? "tokenizer.model" : "tokenizer.json";
-}
+std::string Tokenizer::file_name() const { return state_->backend->file_name(); }
 
 std::vector<int> Tokenizer::encode(std::string_view text) const {
-  const std::string clean = normalize_for(state_->options, text);
-  if (special_tokens() == t5_tokens && !clean.empty()) {
-    return state_->subwords->encode(std::string(text));
-  }
-  if (state_->subwords) return state_->subwords->encode(clean);
-  std::vector<int> ids;
-  for (const Piece& piece : Splitter(state_->options)(clean)) ids.push_back(state_->id_of(piece));
-  return ids;
+  return state_->backend->encode(text);
 }
 
+std::vector<int> Tokenizer::encode_plain(std::string_view text) const {
+  return state_->backend->encode_plain(text);
+}
+
+std::vector<int> Tokenizer::leading_tokens() const { return state_->backend->leading_tokens(); }
+std::vector<int> Tokenizer::trailing_tokens() const { return state_->backend->trailing_tokens(); }
+
 std::vector<Token> Tokenizer::split(std::string_view text) const {
-  if (state_->subwords) {
-    detail::fail("Tokenizer::split: this needs words or characters, not subwords");
-  }
-  const std::string clean = normalize_for(state_->options, text);
-  std::vector<Token> tokens;
-  for (const Piece& piece : Splitter(state_->options)(clean)) {
-    tokens.push_back({state_->id_of(piece), clean.substr(piece.begin, piece.length), piece.begin});
-  }
-  return tokens;
+  return state_->backend->split(text);
 }
 
 double Tokenizer::unknown_share(const std::vector<std::string>& texts) const {
@@ -325,26 +217,15 @@ double Tokenizer::unknown_share(const std::vector<std::string>& texts) const {
 }
 
 std::string Tokenizer::decode(const std::vector<int>& ids) const {
-  std::string bytes;
-  for (int id : ids) {
-    const std::string& text = state_->text(id);
-    if (text.empty()) continue;
-    bool joined = bytes.ends_with(word_joiner) || text.starts_with(word_joiner);
-    if ((kind() == TokenKind::word || kind() == TokenKind::spaced) && !joined) bytes += ' ';
-    bytes += text;
-  }
-  if (kind() == TokenKind::word) std::erase(bytes, word_joiner);
-  // A model can put byte tokens in any order: mend broken UTF-8, and remove line breaks.
-  return normalize_for(state_->options, detail::to_utf8(detail::code_points(bytes)));
+  for (const int id : ids) state_->checked(id);
+  return state_->backend->decode(ids);
 }
 
-std::string Tokenizer::token(int id) const {
-  std::string label = state_->text(id);
-  if (state_->subwords) return state_->subwords->label(id);
-  if (id <= end_token) return special_token_labels[id];
-  std::erase(label, word_joiner);
-  return label == " " ? "▁" : label == "\n" ? "↵" : label;
+std::string Tokenizer::bytes_of(int id) const {
+  return state_->backend->bytes_of(state_->checked(id));
 }
+
+std::string Tokenizer::token(int id) const { return state_->backend->token(state_->checked(id)); }
 
 std::vector<std::string> Tokenizer::tokens(const std::vector<int>& ids) const {
   std::vector<std::string> labels(ids.size());
@@ -352,9 +233,23 @@ std::vector<std::string> Tokenizer::tokens(const std::vector<int>& ids) const {
   return labels;
 }
 
+std::optional<int> Tokenizer::find(std::string_view token) const {
+  return state_->backend->find(token);
+}
+
+bool Tokenizer::is_special(int id) const {
+  return state_->backend->is_special(state_->checked(id));
+}
+
 const std::vector<int>& Tokenizer::blank_tokens() const { return state_->blank_tokens; }
 
-int Tokenizer::size() const { return static_cast<int>(state_->texts.size()); }
-TokenKind Tokenizer::kind() const { return state_->options.kind; }
+int Tokenizer::size() const { return state_->backend->size(); }
+TokenKind Tokenizer::kind() const { return state_->backend->kind(); }
+
+bool Tokenizer::has_hugging_face_format() const {
+  return state_->backend->has_hugging_face_format();
+}
+
+SpecialTokens Tokenizer::special_tokens() const { return state_->backend->special_tokens(); }
 
 }  // namespace heed

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "datasets/tokenizers/backend.hpp"
+
+// Hugging Face's tokenizer.json describes a pipeline, and this folder has a file for each stage:
+//
+//   added tokens -> normalizer -> added tokens -> pre-tokenizer -> model (BPE or Unigram) -> ids
+//
+// The ids are those of the `tokenizers` library. A step or option that heed lacks is refused.
+
+namespace heed::detail::pipeline {
+
+// `name` stands for the file in errors.
+std::unique_ptr<TokenizerBackend> read_pipeline(const nlohmann::json& json,
+                                                const std::string& name);
+
+}  // namespace heed::detail::pipeline
