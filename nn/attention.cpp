@@ -97,7 +97,7 @@ Tensor Attention::attend_in_tiles(const Tensor& /*queries*/,
   fail("Attention: this layer has no tiled form");
 }
 
-bool detail::Recording::on() { return current_recorder != nullptr; }
+bool detail::Recording::on() { return current_recorder != nullptr && observed(); }
 
 void detail::Recording::add(const Tensor& weights, const Tensor& keys) {
   if (!on()) return;

@@ -82,6 +82,7 @@ class AttentionRecorder {
 
   const Module& model_;
   detail::Scoped<AttentionRecorder*> current_;
+  detail::Observer observer_;
 };
 
 namespace detail {

@@ -36,6 +36,7 @@ struct HookScope {
   std::list<Hook> hooks = {};
   HookScope* outer = open_hooks;
   int exceptions = std::uncaught_exceptions();  // that were in flight when it opened
+  Observer observer = {};
 };
 
 }  // namespace detail
@@ -83,7 +84,7 @@ const HookSite& find_site(const std::vector<HookSite>& sites, const std::string&
 
 // The hooks of every open scope on a module's output and hook points, an outer scope's first.
 std::vector<Hook*> hooks_on(const ModuleRecord* module, HookScope* scope) {
-  if (scope == nullptr) return {};
+  if (scope == nullptr || !detail::observed()) return {};
   std::vector<Hook*> found = hooks_on(module, scope->outer);
   for (Hook& hook : scope->hooks) {
     if (hook.site.module == module) found.push_back(&hook);
