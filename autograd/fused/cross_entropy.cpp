@@ -82,12 +82,12 @@ Tensor fused_linear_cross_entropy(const Tensor& features, const Tensor& weight, 
       dbias.set_aside();
     }
     const Matrix rows = x.some_rows(first, std::min(block_rows, x.rows - first));
-    multiply(rows, *packed_weight(weight, w.transposed()),
-             {logits, classes, false, bias.defined() ? bias.data() : nullptr});
+    multiply_by_weight(rows, weight, w.transposed(),
+                       {logits, classes, false, bias.defined() ? bias.data() : nullptr});
     loss += losses_of_rows(logits, rows.rows, classes, targets.data() + first, smoothing);
     const Matrix dlogits{logits, rows.rows, classes};
     if (dx.defined()) {
-      multiply(dlogits, *packed_weight(weight, w), {dx.mutable_data() + first * size, size});
+      multiply_by_weight(dlogits, weight, w, {dx.mutable_data() + first * size, size});
     }
     if (dweight.recent.defined()) {
       multiply(dlogits.transposed(), rows, {dweight.recent.mutable_data(), size, true});

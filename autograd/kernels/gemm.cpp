@@ -23,6 +23,8 @@ constexpr int widest_panel = 64;
 constexpr int small_result = 1 << 17;
 // Sharing by depth hands it out in steps of this many terms.
 constexpr int depth_step = 64;
+// So many rows pay for packing a weight as it is used, and still fit the L3 cache.
+constexpr int streamed_rows = 768;
 
 // The kernels sum a product's depth in blocks of a few hundred terms, and add up the blocks in
 // float. Past this depth there are enough blocks for that sum to drift.
@@ -162,6 +164,25 @@ void multiply(const Matrix& a, const Matrix& b, const Product& c) {
   }
   const SerialBlas serial;
   share(blas_multiply, blas_grain);
+}
+
+// Threads take columns, so that each reads its own part of b.
+void multiply_from_memory(const Matrix& a, const Matrix& b, const Product& c) {
+  if (a.rows == 0 || a.columns == 0 || a.columns > long_depth) return multiply(a, b, c);
+  if (flop_counter != nullptr) *flop_counter += std::int64_t{2} * a.rows * a.columns * b.columns;
+  // Where a few whole panels would not share out evenly, each thread takes one run of halves.
+  const int panels = groups_of(widest_panel, b.columns), threads = thread_count();
+  const bool even = panels % threads == 0 || panels >= 8 * threads;
+  const int step = even ? widest_panel : widest_panel / 2, steps = groups_of(step, b.columns);
+  const int blocks = groups_of(streamed_rows, a.rows), rows = groups_of(blocks, a.rows);
+  const auto some_columns = [&](int begin, int end) {
+    const int first = begin * step;
+    const Matrix part = b.some_columns(first, std::min(end * step, b.columns) - first);
+    for (int i = 0; i < a.rows; i += rows) {
+      multiply_streaming(a.some_rows(i, std::min(rows, a.rows - i)), part, c.from(i, first));
+    }
+  };
+  parallel_for(steps, product_cost(a.rows, step, a.columns), some_columns, even ? 2 : steps);
 }
 
 void add_column_sums(const Matrix& x, float* sums) {

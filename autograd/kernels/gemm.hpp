@@ -18,6 +18,8 @@ struct PackedMatrix {
 // c = a b, on as many threads as pay.
 void multiply(const Matrix& a, const Matrix& b, const Product& c);
 void multiply(const Matrix& a, const PackedMatrix& b, const Product& c);
+// The same for a weight of a large model, which has to come from memory for every product.
+void multiply_from_memory(const Matrix& a, const Matrix& b, const Product& c);
 
 // sums[j] += Σ_i x(i, j), for a matrix whose rows are contiguous.
 void add_column_sums(const Matrix& x, float* sums);

@@ -1,5 +1,7 @@
 #include "autograd/kernels/panels.hpp"
 
+#include "autograd/kernels/memory_pool.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "autograd/kernels/panels.cpp"
 #include <hwy/foreach_target.h>
@@ -179,6 +181,76 @@ void multiply_unpacked(const Matrix& a, const Matrix& b, const Product& c) {
       });
 }
 
+// Rows of a, each dotted with four columns of b that lie `gap` columns apart. Memory serves four
+// distant streams faster than one.
+template <int Rows>
+HWY_INLINE void dot_four_columns(const Matrix& a, const Matrix& b, int column, int gap,
+                                 const Product& c) {
+  Vector sums[Rows][4];
+  for (auto& row : sums) {
+    for (Vector& sum : row) sum = all(0);
+  }
+  for_each_vector(a.columns, [&](auto at) HWY_ATTR {
+    Vector weights[4];
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; ++j) {
+      const float* values = b.data + (column + j * gap) * b.column_stride;
+      __builtin_prefetch(values + at.index + 128);
+      weights[j] = at.load(values);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < Rows; ++i) {
+      const Vector x = at.load(a.data + i * a.row_stride);
+      for (int j = 0; j < 4; ++j) sums[i][j] = hn::MulAdd(x, weights[j], sums[i][j]);
+    }
+  });
+#pragma GCC unroll 4
+  for (int i = 0; i < Rows; ++i) {
+    float* row = c.data + i * c.row_stride;
+    const float* base = c.add ? row : c.bias;
+#pragma GCC unroll 4
+    for (int j = 0; j < 4; ++j) {
+      const int at = column + j * gap;
+      row[at] = sum_of(sums[i][j]) + (base != nullptr ? base[at] : 0);
+    }
+  }
+}
+
+// With few rows the time goes on waiting for b, so its contiguous columns are used as they lie.
+void stream_by_dots(const Matrix& a, const Matrix& b, const Product& c) {
+  constexpr int most_rows = HWY_TARGET == HWY_AVX2 ? 2 : 4;  // whose sums fit the registers
+  const int gap = b.columns / 4;
+  for (int j = 0; j < gap; ++j) {
+    for (int i = 0; i < a.rows; i += most_rows) {
+      const Matrix rows = a.some_rows(i, std::min(most_rows, a.rows - i));
+      if (rows.rows == 1) dot_four_columns<1>(rows, b, j, gap, c.from(i, 0));
+      if (rows.rows == 2) dot_four_columns<2>(rows, b, j, gap, c.from(i, 0));
+      if (rows.rows == 3) dot_four_columns<3>(rows, b, j, gap, c.from(i, 0));
+      if (rows.rows == 4) dot_four_columns<4>(rows, b, j, gap, c.from(i, 0));
+    }
+  }
+  multiply_by_dots(a, b.some_columns(4 * gap, b.columns % 4), c.from(0, 4 * gap));
+}
+
+// With many rows, each panel is packed just before its turn, and stays in the L2 cache while they
+// all pass.
+void multiply_streaming(const Matrix& a, const Matrix& b, const Product& c) {
+  constexpr int few_rows = 24;
+  if (a.rows <= few_rows && a.column_stride == 1 && b.row_stride == 1)
+    return stream_by_dots(a, b, c);
+  constexpr int most_depth = (1 << 17) / width;  // a panel of 512 KiB
+  const Buffer panel(static_cast<std::size_t>(std::min(most_depth, a.columns)) * width);
+  for (int j = 0; j < b.columns; j += width) {
+    const int columns = std::min(width, b.columns - j);
+    for (int k = 0; k < a.columns; k += most_depth) {
+      const int depth = std::min(most_depth, a.columns - k);
+      HWY_NAMESPACE::pack_panels(b.some_rows(k, depth).some_columns(j, columns), panel.data());
+      const Product out = k == 0 ? c : Product{c.data, c.row_stride, true};
+      multiply_panel(a.some_columns(k, depth), panel.data(), width, columns, out.from(0, j));
+    }
+  }
+}
+
 int panel_width() { return width; }
 
 }  // namespace heed::detail::HWY_NAMESPACE
@@ -191,6 +263,7 @@ HWY_EXPORT(panel_width);
 HWY_EXPORT(pack_panels);
 HWY_EXPORT(multiply_panels);
 HWY_EXPORT(multiply_unpacked);
+HWY_EXPORT(multiply_streaming);
 
 int panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width)(); }
 
@@ -202,6 +275,10 @@ void multiply_panels(const Matrix& a, const float* panels, int columns, const Pr
 
 void multiply_unpacked(const Matrix& a, const Matrix& b, const Product& c) {
   HWY_DYNAMIC_DISPATCH(multiply_unpacked)(a, b, c);
+}
+
+void multiply_streaming(const Matrix& a, const Matrix& b, const Product& c) {
+  HWY_DYNAMIC_DISPATCH(multiply_streaming)(a, b, c);
 }
 
 }  // namespace heed::detail

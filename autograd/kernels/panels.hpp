@@ -15,5 +15,7 @@ void pack_panels(const Matrix& b, float* panels);
 // c = a b, from b's panels or from b itself.
 void multiply_panels(const Matrix& a, const float* panels, int columns, const Product& c);
 void multiply_unpacked(const Matrix& a, const Matrix& b, const Product& c);
+// The same for a b that is too large for the caches. It is read from memory once.
+void multiply_streaming(const Matrix& a, const Matrix& b, const Product& c);
 
 }  // namespace heed::detail

@@ -118,9 +118,9 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
          weight.shape());
   }
   Tensor y = Tensor::uninitialized(x.shape().with(-1, count));
-  multiply(as_matrix(x),
-           *packed_weight(weight, as_matrix(weight).some_rows(first, count).transposed()),
-           {y.mutable_data(), count, false, bias.defined() ? bias.data() + first : nullptr});
+  multiply_by_weight(
+      as_matrix(x), weight, as_matrix(weight).some_rows(first, count).transposed(),
+      {y.mutable_data(), count, false, bias.defined() ? bias.data() + first : nullptr});
 
   // With x and dy as matrices of one row for each example, y = x Wᵀ + b has the gradients
   //
@@ -141,9 +141,9 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
   auto fast = [=, x = Saved(x), weight = Saved(weight)](const Tensor& dy, Gradients& dx) {
     const int inputs = x->size(-1);
     if (dx[0].wanted()) {  // dy W
-      const auto w = packed_weight(weight, as_matrix(weight).some_rows(first, count));
+      const Matrix w = as_matrix(weight).some_rows(first, count);
       const Gradient::Target to = dx[0].target();
-      multiply(as_matrix(dy), *w, {to.data, inputs, to.add});
+      multiply_by_weight(as_matrix(dy), weight, w, {to.data, inputs, to.add});
     }
     if (dx[1].wanted()) {  // dyᵀ x
       const auto to =

@@ -9,6 +9,7 @@
 
 #include "autograd/graph.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "autograd/packed_weight.hpp"
 #include "tests/support/temporary_folder.hpp"
 #include "tests/support/tensors.hpp"
 
@@ -58,9 +59,11 @@ Tensor looped_product(const Tensor& a, const Tensor& b) {
 }
 
 // linear() and each form of matmul(), forward and backward, under each of `settings`.
-void check_products(int m, int k, int n, void (*settings)(const std::function<void()>&)) {
+void check_products(int m, int k, int n, void (*settings)(const std::function<void()>&),
+                    bool in_large_model = false) {
   CAPTURE(m, k, n);
   const Tensor x = variable({m, k}), w = variable({n, k}), bias = variable({n});
+  if (in_large_model) detail::keep_unpacked_if_large({w, Tensor::uninitialized({1 << 24})});
   const Tensor dy = randn({m, n});
   const Tensor y = looped_product(x, w);
   const Tensor dx = looped_product(dy, transpose(w));
@@ -332,4 +335,20 @@ TEST_CASE("threads can share a weight at inference") {
   }
   for (std::thread& thread : threads) thread.join();
   CHECK(agree(results, std::vector<Tensor>(4, looped_product(x, w))));
+}
+
+TEST_CASE("a large model's weights give the same products where they lie, and get no packed copy") {
+  for (const int rows : {0, 1, 2, 3, 7, 25}) check_products(rows, 37, 70, on_every_target, true);
+  check_products(26, 8200, 3, on_every_target, true);  // deeper than one panel
+  check_products(770, 9, 33, on_every_target, true);   // more rows than one block
+  check_products(2, 600, 190, on_several_threads, true);
+
+  const Tensor small = randn({4, 4}), large = randn({4, 4});
+  detail::keep_unpacked_if_large({small});
+  detail::keep_unpacked_if_large({large, Tensor::uninitialized({1 << 24})});
+  const auto packed = [](const Tensor& w) {
+    return detail::packed_weight(w, detail::as_matrix(w));
+  };
+  CHECK(packed(small) == packed(small));
+  CHECK(packed(large) != packed(large));
 }
