@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed.hpp>
+#include <heed/numpy.hpp>
 
 #include "cli/toml_settings.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -118,6 +119,8 @@ inline std::vector<Reader> all_readers() {
           {"squad", "a", [](const Path& file) { read_squad(file); }},
           {"vectors", "a", [](const Path& file) { read_word_vectors(file); }},
           {"safetensors", "a", [](const Path& file) { load_tensors(file); }},
+          {"npy", "a", [](const Path& file) { load_npy(file).tensor(); }},
+          {"npz", "a", [](const Path& file) { load_npz(file); }},
           {"checkpoint", "checkpoint.safetensors", resume_from},
           {"tokenizer", "tokenizer.json", translator_like("rnn-attention")},
           {"config", "config.json", translator_like("rnn-attention")},
