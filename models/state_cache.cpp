@@ -2,7 +2,7 @@
 
 #include <any>
 
-#include "models/seq2seq.hpp"
+#include "models/cached_decoder.hpp"
 
 namespace heed {
 
@@ -24,6 +24,14 @@ Cache& cache_of(DecoderState& state) {
   auto* held = std::any_cast<CopyableCache>(&state.cache);
   if (held == nullptr) detail::fail("cache_of: DecoderState::cache holds something else");
   return held->cache;
+}
+
+DecoderState detail::start_with_cache(const Seq2Seq& model, const Ids& source) {
+  DecoderState state = model.start(source);
+  // A recorder is shown the weights that it would see without a cache.
+  const bool wanted = !using_reference() && !Recording::on();
+  if (wanted && dynamic_cast<const CachedDecoder*>(&model) != nullptr) cache_of(state);
+  return state;
 }
 
 }  // namespace heed

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "autograd/fused/tiled_attention.hpp"
 #include "autograd/graph.hpp"
 #include "autograd/ops.hpp"
 #include "nn/attention.hpp"
@@ -60,7 +61,7 @@ TiledAttentionOptions checked_tiling(TiledAttentionOptions options, const Shape&
 }
 
 // The readable twin, which makes the whole table of weights. It also runs when that table is being
-// recorded.
+// recorded or hooked.
 Tensor reference_tiled_attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
                                  const TiledAttentionOptions& options) {
   const int batch = queries.size(0), count = queries.size(1), time = keys.size(1);
@@ -101,20 +102,56 @@ Tensor reference_tiled_attention(const Tensor& queries, const Tensor& keys, cons
   return reshape(transpose(matmul(weights, v), 1, 2), {batch, count, heads * v.size(3)});
 }
 
+bool needs_whole_table() {
+  return using_reference() || detail::Recording::on() ||
+         detail::is_hooked(detail::running_module, "weights");
+}
+
+// Dropout takes one number from the Training scope's generator, as dropout() does in the twin.
+detail::AttentionTask task_for(const TiledAttentionOptions& options) {
+  Random* random = options.dropout != 0 ? training_random() : nullptr;
+  return {.heads = options.heads,
+          .key_value_heads = options.key_value_heads,
+          .scale = options.scale,
+          .causal = options.causal,
+          .window = options.window,
+          .dropout = random != nullptr ? options.dropout : 0,
+          .dropout_key = random != nullptr ? random->bits() : 0};
+}
+
 }  // namespace
 
 Tensor tiled_attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
                        const TiledAttentionOptions& options) {
-  return detail::through_heads_hook(
-      reference_tiled_attention(
-          queries, keys, values,
-          checked_tiling(options, queries.shape(), keys.shape(), values.shape())),
-      options.heads);
+  const TiledAttentionOptions tiling =
+      checked_tiling(options, queries.shape(), keys.shape(), values.shape());
+  const Tensor context = needs_whole_table()
+                             ? reference_tiled_attention(queries, keys, values, tiling)
+                             : detail::fused_tiled_attention(task_for(tiling), queries, keys,
+                                                             values, tiling.visible, tiling.bias);
+  return detail::through_heads_hook(context, tiling.heads);
 }
 
 Tensor tiled_attention(const Tensor& queries, const LayerCache& cache,
                        const TiledAttentionOptions& options) {
-  return tiled_attention(queries, cache.keys(), cache.values(), options);
+  if (cache.length() == 0 && queries.rank() == 3 && queries.size(0) != cache.rows()) {
+    fail("tiled_attention: the cache is empty: append the queries' own keys and values first");
+  }
+  const auto &keys = detail::CacheAccess::keys(cache), &values = detail::CacheAccess::values(cache);
+  // The backward pass needs keys and values that no later append() or reorder() will change.
+  if (needs_whole_table() || keys.buffers.empty() ||
+      detail::needs_gradient({queries, options.bias})) {
+    return tiled_attention(queries, cache.keys(), cache.values(), options);
+  }
+  const TiledAttentionOptions tiling =
+      checked_tiling(options, queries.shape(), {cache.rows(), cache.length(), keys.width},
+                     {cache.rows(), cache.length(), values.width});
+  detail::AttentionTask task = task_for(tiling);
+  task.time = cache.length();
+  task.keys = {.width = keys.width, .buffers = keys.buffers.data()};
+  task.values = {.width = values.width, .buffers = values.buffers.data()};
+  return detail::through_heads_hook(
+      detail::fused_cached_attention(task, queries, tiling.visible, tiling.bias), tiling.heads);
 }
 
 }  // namespace heed

@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "autograd/kernels/vector_math.cpp"
 #include <hwy/foreach_target.h>
 
+#include "autograd/kernels/dropout_factor.hpp"
 #include "autograd/kernels/simd.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -126,21 +127,9 @@ void apply_to_range(Function function, const float* x, float* y, int n) {
 
 void drop_out_range(std::uint64_t key, float probability, const float* x, float* y, int begin,
                     int end) {
-  const hn::RebindToUnsigned<decltype(floats)> words;
-  const hn::RebindToSigned<decltype(floats)> integers;
-  const auto word = [&](std::uint64_t bits)
-                        HWY_ATTR { return hn::Set(words, static_cast<std::uint32_t>(bits)); };
-  const auto threshold = hn::Set(integers, static_cast<int>(probability * 0x1p24F));
-  const Vector scale = all(1 / (1 - probability));
-  const auto first = hn::Iota(words, 0) + word(key + begin);
+  const auto first = hn::Iota(words, 0) + low_word(begin);
   for_each_vector(end - begin, [&](auto at) HWY_ATTR {
-    // MurmurHash3's finaliser on the index, with half of the key before it and half inside.
-    auto h = first + word(at.index);
-    h = hn::Xor(h, hn::ShiftRight<16>(h)) * word(0x85ebca6b);
-    h = hn::Xor(hn::Xor(h, hn::ShiftRight<13>(h)), word(key >> 32)) * word(0xc2b2ae35);
-    h = hn::Xor(h, hn::ShiftRight<16>(h));
-    const auto dropped = hn::BitCast(integers, hn::ShiftRight<8>(h)) < threshold;
-    const Vector factor = hn::IfThenZeroElse(hn::RebindMask(floats, dropped), scale);
+    const Vector factor = dropout_factor(key, probability, first + low_word(at.index));
     at.store(y + begin, at.load(x + begin) * factor);
   });
 }

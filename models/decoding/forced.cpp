@@ -6,6 +6,7 @@
 #include "autograd/ops/create.hpp"
 #include "autograd/ops/rearrange.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
+#include "models/cached_decoder.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -45,7 +46,7 @@ std::vector<double> score_targets(const Seq2Seq& model, const Ids& source, const
   if (batch == 0) return scores;
 
   const Inference inference;
-  DecoderState state = model.start(source);
+  DecoderState state = detail::start_with_cache(model, source);
   Ids previous = Ids::full({batch}, model.special_tokens().start);
   for (int t = 0; t < target.size(1); ++t) {
     const Tensor logits = detail::next_logits(model, previous, state);

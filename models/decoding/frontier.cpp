@@ -9,7 +9,9 @@
 #include "autograd/kernels/rows.hpp"
 #include "autograd/ops/index.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
+#include "models/cached_decoder.hpp"
 #include "models/io/memory_limit.hpp"
+#include "models/state_cache.hpp"
 
 namespace heed::detail {
 namespace {
@@ -82,7 +84,7 @@ Frontier::Frontier(const Seq2Seq& model, const Ids& source, const SearchLimits& 
                      {.source = b, .lacks_text = !limits.blank_tokens.empty()});
     parent_rows.insert(parent_rows.end(), copies, b);
   }
-  state_ = model.start(source);
+  state_ = start_with_cache(model, source);
   arrange_state(parent_rows);
 }
 
@@ -187,6 +189,7 @@ void Frontier::arrange_state(const std::vector<int>& parent_rows) {
     const Ids rows(std::move(order));
     for (Tensor& x : state_.tensors) x = take_rows(x, rows);
     for (Ids& x : state_.ids) x = take_rows(x, rows);
+    if (state_.cache.has_value()) cache_of(state_).reorder(rows);
   }
   if (!takes_all_in_order(kept, sources_)) {
     const Ids rows(kept);
@@ -202,9 +205,9 @@ void Frontier::arrange_state(const std::vector<int>& parent_rows) {
 
 // A cache grows by the same amount at every step, and is sure to do so until min_length. Most
 // searches end long before max_length, so the steps after that are checked as they come. Reordering
-// holds the state twice.
+// holds the tensors twice, and a cache in place has room to spare.
 void Frontier::check_state_fits(int rows) {
-  double bytes = 0;
+  double bytes = state_.cache.has_value() ? CacheAccess::row_bytes(cache_of(state_)) : 0;
   for (const Tensor& x : state_.tensors) bytes += x.defined() ? 4.0 * x.numel() / x.size(0) : 0;
   const double growth = state_.position > 1 ? bytes - row_bytes_ : 0;
   const int sure_steps = std::max(limits_.min_length - state_.position, 0);

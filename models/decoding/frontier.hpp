@@ -81,7 +81,7 @@ class Frontier {
   std::vector<int> rows_;  // each prefix's row in the state
   Ids previous_;           // [B * n]
   Tensor logits_;          // [B * n, vocab], of the last step
-  double row_bytes_ = 0;   // of the state's tensors, when they were last arranged
+  double row_bytes_ = 0;   // of the state's tensors and cache, when they were last arranged
 };
 
 // The logits [R, vocab] of model.step(), with the step counted and the shape checked.

@@ -45,8 +45,7 @@ double LanguageModel::mean_loss(const std::vector<int>& tokens) const {
   return total / (length - 1);
 }
 
-// The state is the tokens in view. They are read again at every step, since the view slides and
-// every token's position changes with it.
+// The state is the tokens in view: the last context() of them.
 DecoderState LanguageModel::start(const Ids& source) const {
   if (source.rank() != 2 || source.size(1) < 2 ||
       std::ranges::count(source.values(), pad_token) > 0) {
@@ -56,10 +55,23 @@ DecoderState LanguageModel::start(const Ids& source) const {
   return {.ids = {last_columns(prompts, context())}};
 }
 
+// With a cache, a step reads only its own token. Once the view is full it slides, which changes
+// every token's position and what it sees, so from then on each step reads the whole view.
 Tensor LanguageModel::step(const Ids& previous, DecoderState& state) const {
   Ids& view = state.ids[0];
-  if (state.position > 0) view = last_columns(concat({view, unsqueeze(previous, 1)}, 1), context());
-  return output()(select(features(view), 1, -1));
+  const Ids newest = state.position > 0 ? unsqueeze(previous, 1) : view;
+  if (state.position > 0) view = concat({view, newest}, 1);
+  if (view.size(1) > context()) {
+    view = last_columns(view, context());
+    if (state.cache.has_value()) state.tensors.clear();
+    state.cache.reset();
+  }
+  const Tensor x = state.cache.has_value() ? features_from_state(newest, state) : features(view);
+  return output()(select(x, 1, -1));
+}
+
+Tensor LanguageModel::features_from_state(const Ids& /*tokens*/, DecoderState& state) const {
+  return features(state.ids[0]);
 }
 
 std::string LanguageModel::generate(const std::string& prompt,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/cached_decoder.hpp"
 #include "models/decoding/sampling.hpp"
 #include "models/prediction.hpp"
 #include "models/seq2seq.hpp"
@@ -20,7 +21,7 @@ struct GenerateOptions {
 //
 // It is a Seq2Seq whose source is a prompt, so every search in models/decoding can continue a text.
 // The prompts of one batch must have the same length. It never learns to end: bound its length.
-class LanguageModel : public Seq2Seq {
+class LanguageModel : public Seq2Seq, public detail::CachedDecoder {
  public:
   const Tokenizer& tokenizer() const { return tokenizer_; }
   virtual int context() const = 0;
@@ -33,7 +34,7 @@ class LanguageModel : public Seq2Seq {
   // Rows [B, T] of running text, with T at most context() + 1: each token after the first is
   // predicted. Padding at their ends is ignored.
   Loss text_loss(const Ids& rows) const;
-  // The mean loss for every token but the first, from a text cut into stretches of context().
+  // The mean loss for every token but the first, from a text cut into windows of context().
   double mean_loss(const std::vector<int>& tokens) const;
 
   DecoderState start(const Ids& source) const final;
@@ -49,6 +50,10 @@ class LanguageModel : public Seq2Seq {
   virtual const Linear& output() const = 0;
 
  private:
+  // Features [B, any, size] whose last position is that of the state's view, which `tokens` have
+  // just joined. This reads the whole view again; heed's own models keep the past in the state.
+  virtual Tensor features_from_state(const Ids& tokens, DecoderState& state) const;
+
   Tokenizer tokenizer_;
 };
 

@@ -1,5 +1,7 @@
 #include "models/language/recurrent_language_model.hpp"
 
+#include <typeinfo>
+
 #include "autograd/ops.hpp"
 #include "models/io/model_folder.hpp"
 #include "nn/init.hpp"
@@ -50,6 +52,25 @@ Tensor RecurrentLanguageModel::features(const Ids& tokens) const {
   Tensor states = lstm_(dropout(embed_(tokens), config_.dropout)).outputs;  // [B, T, hidden]
   states = dropout(states, config_.dropout);
   return project_(attention_ ? (*attention_)(states).context : states);
+}
+
+// The state keeps the LSTM's own, and its outputs for as far back as the attention looks.
+Tensor RecurrentLanguageModel::features_from_state(const Ids& tokens, DecoderState& state) const {
+  // A subclass may have features() of its own.
+  if (typeid(*this) != typeid(RecurrentLanguageModel)) return features(state.ids[0]);
+  state.tensors.resize(3);
+  Tensor &hidden = state.tensors[0], &cell = state.tensors[1], &recent = state.tensors[2];
+  RecurrentState before;
+  if (hidden.defined()) before = {unsqueeze(hidden, 0), unsqueeze(cell, 0)};
+  const RecurrentOutput read = lstm_(dropout(embed_(tokens), config_.dropout), {}, before);
+  hidden = squeeze(read.state.hidden, 0);
+  cell = squeeze(read.state.cell, 0);
+
+  const Tensor states = dropout(read.outputs, config_.dropout);
+  recent = recent.defined() ? concat({recent, states}, 1) : states;
+  const int kept = config_.window + 1;
+  if (recent.size(1) > kept) recent = narrow(recent, 1, -kept, kept);
+  return project_(attention_ ? (*attention_)(recent).context : recent);
 }
 
 RecurrentLanguageModel RecurrentLanguageModel::load(const std::filesystem::path& folder) {

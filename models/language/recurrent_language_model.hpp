@@ -30,6 +30,7 @@ class RecurrentLanguageModel : public LanguageModel {
 
  private:
   Tensor features(const Ids& tokens) const override;
+  Tensor features_from_state(const Ids& tokens, DecoderState& state) const override;
   const Linear& output() const override { return output_; }
 
   RecurrentLanguageModelConfig config_;

@@ -1,7 +1,11 @@
 #include "models/language/transformer_language_model.hpp"
 
+#include <typeinfo>
+
 #include "autograd/ops.hpp"
 #include "models/io/model_folder.hpp"
+#include "models/state_cache.hpp"
+#include "nn/context_only.hpp"
 #include "nn/init.hpp"
 
 namespace heed {
@@ -38,12 +42,27 @@ TransformerLanguageModel::TransformerLanguageModel(const TransformerLanguageMode
       output_(child("output",
                     Linear(config.size, vocab(), {.bias = false, .weight = embed_.weight}))) {}
 
-Tensor TransformerLanguageModel::features(const Ids& tokens) const {
-  const int time = tokens.size(1);
-  const Mask earlier = expand(causal_mask(time, time), {tokens.size(0), time, time});
-  Tensor x = dropout(embed_(tokens) + narrow(positions_, 0, 0, time), config_.dropout);
-  for (const TransformerEncoderLayer& layer : layers_) x = layer(x, earlier);
+// The tokens stand at position `first` and after, and the state has the keys and values before it.
+Tensor TransformerLanguageModel::read(const Ids& tokens, int first, DecoderState& state) const {
+  Tensor x = embed_(tokens) + narrow(positions_, 0, first, tokens.size(1));
+  x = dropout(x, config_.dropout);
+  for (int i = 0; i < config_.layers; ++i) {
+    KeyValueCache unused;
+    LayerCache* cache = state.cache.has_value() ? &cache_of(state).layer(i) : nullptr;
+    x = layers_[i].after({unused.keys, unused.values, cache}, x);
+  }
   return norm_(x);
+}
+
+Tensor TransformerLanguageModel::features(const Ids& tokens) const {
+  DecoderState empty;
+  return read(tokens, 0, empty);
+}
+
+Tensor TransformerLanguageModel::features_from_state(const Ids& tokens, DecoderState& state) const {
+  // A subclass may have features() of its own.
+  if (typeid(*this) != typeid(TransformerLanguageModel)) return features(state.ids[0]);
+  return read(tokens, cache_of(state).length(), state);
 }
 
 TransformerLanguageModel TransformerLanguageModel::load(const std::filesystem::path& folder) {

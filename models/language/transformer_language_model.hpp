@@ -30,6 +30,8 @@ class TransformerLanguageModel : public LanguageModel {
 
  private:
   Tensor features(const Ids& tokens) const override;
+  Tensor features_from_state(const Ids& tokens, DecoderState& state) const override;
+  Tensor read(const Ids& tokens, int first, DecoderState& state) const;
   const Linear& output() const override { return output_; }
 
   TransformerLanguageModelConfig config_;

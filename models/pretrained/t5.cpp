@@ -4,8 +4,8 @@
 
 #include "autograd/ops.hpp"
 #include "models/translation/layer_state.hpp"
+#include "nn/context_only.hpp"
 #include "nn/dot_attention.hpp"
-#include "nn/transformer_layers.hpp"
 
 namespace heed::detail {
 namespace {
@@ -35,6 +35,13 @@ Attended T5Attention::attend(const Tensor& queries, const Memory& memory) const 
   const auto [context, weights] =
       dot_attention(q_(queries), memory, {.heads = heads_, .dropout = dropout_, .bias = bias});
   return {o_(context), weights};
+}
+
+Tensor T5Attention::attend_in_tiles(const Tensor& queries, const TiledKeys& keys) const {
+  const Tensor bias =
+      positions_ ? positions_->by_distance(queries.size(1), keys.length()) : Tensor();
+  return o_(
+      keys.attend(q_(queries), {.heads = heads_, .scale = 1, .bias = bias, .dropout = dropout_}));
 }
 
 T5FeedForward::T5FeedForward(const TranslatorConfig& c)
@@ -87,9 +94,7 @@ DecoderState T5::start(const Ids& source) const {
     for (std::size_t i = 0; i < encoder_.self.size(); ++i) {
       const auto& self = encoder_.self[i];
       const auto& feed_forward = encoder_.feed_forward[i];
-      x = self(x, [&](const Tensor& h) {
-        return self.inner(h, self.inner.prepare(h, visible)).context;
-      });
+      x = self(x, [&](const Tensor& h) { return ContextOnly::self(self.inner, h, visible); });
       x = feed_forward(x, feed_forward.inner);
     }
     return drop(encoder_.norm(x));
@@ -109,12 +114,12 @@ Tensor T5::decode(const Ids& tokens, DecoderState& state) const {
     for (std::size_t i = 0; i < decoder_.self.size(); ++i) {
       const auto &self = decoder_.self[i], &cross = decoder_.cross[i];
       const auto& feed_forward = decoder_.feed_forward[i];
-      auto cache = layer_state<KeyValueCache>(state, i);
-      x = self(
-          x, [&](const Tensor& h) { return causal_self_attention(self.inner, h, cache).context; });
-      x = cross(x, [&](const Tensor& h) { return cross.inner(h, state.memories[i]).context; });
+      const Past past = layer_past(state, i);
+      x = self(x, [&](const Tensor& h) { return ContextOnly::causal(self.inner, h, past); });
+      x = cross(x, [&](const Tensor& h) {
+        return ContextOnly::cross(cross.inner, h, state.memories[i]);
+      });
       x = feed_forward(x, feed_forward.inner);
-      set_layer_state(state, i, cache);
     }
     return drop(decoder_.norm(x));
   });

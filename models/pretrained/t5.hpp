@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/cached_decoder.hpp"
 #include "models/seq2seq.hpp"
 #include "models/translation/config.hpp"
 #include "nn/dropout.hpp"
@@ -22,6 +23,8 @@ class T5Attention : public Attention {
   Attended attend(const Tensor& queries, const Memory& memory) const override;
 
  private:
+  Tensor attend_in_tiles(const Tensor& queries, const TiledKeys& keys) const override;
+
   Linear q_, k_, v_, o_;
   Positions positions_;
   int heads_;
@@ -71,7 +74,7 @@ struct T5Stack : Module {
 };
 
 // T5 (Raffel et al., 2020). Its parameters have the names of Hugging Face's.
-class T5 : public Seq2Seq {
+class T5 : public Seq2Seq, public CachedDecoder {
  public:
   explicit T5(const TranslatorConfig& config);
 

@@ -47,9 +47,7 @@ DecoderState Transformer::start(const Ids& source) const {
 Tensor Transformer::decode(const Ids& tokens, DecoderState& state) const {
   Tensor x = with_positions(embed_target(tokens), state.position);  // [R, T, E]
   for (std::size_t i = 0; i < decoder_.size(); ++i) {
-    auto cache = layer_state<KeyValueCache>(state, i);
-    x = decoder_[i](x, state.memories[i], cache);
-    set_layer_state(state, i, cache);
+    x = decoder_[i].after(layer_past(state, i), x, state.memories[i]);
   }
   return decoder_norm_ ? (*decoder_norm_)(x) : x;
 }

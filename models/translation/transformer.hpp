@@ -2,13 +2,14 @@
 
 #include <optional>
 
+#include "models/cached_decoder.hpp"
 #include "models/translation/encoder_decoder.hpp"
 #include "nn/transformer_layers.hpp"
 
 namespace heed::detail {
 
 // The Transformer (Vaswani et al., 2017). Its layers are in nn/transformer_layers.hpp.
-class Transformer : public EncoderDecoder {
+class Transformer : public EncoderDecoder, public CachedDecoder {
  public:
   explicit Transformer(const TranslatorConfig& config);
   DecoderState start(const Ids& source) const override;

@@ -32,19 +32,29 @@ int RelativePositionBias::bucket(int offset) const {
   return first + std::min(exact + static_cast<int>(share * (count - exact) + 1e-9), count - 1);
 }
 
+// For each offset from 1 - keys to queries - 1.
+Ids RelativePositionBias::buckets_by_distance(int queries, int keys) const {
+  if (queries < 0 || keys < queries) {
+    detail::fail("RelativePositionBias: {} queries cannot be the last of {} keys", queries, keys);
+  }
+  Ids buckets = Ids::full({std::max(queries + keys - 1, 0)}, 0);
+  for (int i = 0; i < buckets.numel(); ++i) buckets[i] = bucket(i + 1 - keys);
+  return buckets;
+}
+
 Tensor RelativePositionBias::operator()(int queries, int keys) const {
   return call([&] {
-    if (queries < 0 || keys < queries) {
-      detail::fail("RelativePositionBias: {} queries cannot be the last of {} keys", queries, keys);
-    }
-    std::vector<int> by_offset(keys + queries);  // from 1 - keys up
-    for (int i = 0; i < std::ssize(by_offset); ++i) by_offset[i] = bucket(i + 1 - keys);
+    const Ids by_offset = buckets_by_distance(queries, keys);
     Ids buckets = Ids::full({queries, keys}, 0);
     for (int q = 0; q < queries; ++q) {
-      std::copy_n(&by_offset[queries - 1 - q], keys, &buckets[q * keys]);
+      std::copy_n(by_offset.data() + queries - 1 - q, keys, &buckets[q * keys]);
     }
     return permute(embedding(weight, buckets), {2, 0, 1});
   });
+}
+
+Tensor RelativePositionBias::by_distance(int queries, int keys) const {
+  return call([&] { return transpose(embedding(weight, buckets_by_distance(queries, keys))); });
 }
 
 }  // namespace heed

@@ -20,11 +20,14 @@ class RelativePositionBias : public Module {
   // [heads, queries, keys], for DotAttentionOptions::bias. The queries are the last of the keys'
   // positions, as they are when earlier keys come from a cache.
   Tensor operator()(int queries, int keys) const;
+  // The same numbers, once for each distance: [heads, queries + keys - 1], for tiled_attention().
+  Tensor by_distance(int queries, int keys) const;
 
   Tensor weight;  // [buckets, heads]
 
  private:
   int bucket(int offset) const;
+  Ids buckets_by_distance(int queries, int keys) const;
 
   RelativePositionBiasOptions options_;
 };

@@ -13,8 +13,9 @@ using FusedOperations = std::set<std::string>;
 
 // The fused operations that a profile has seen.
 inline FusedOperations fused_operations(const Profile& profile) {
-  const FusedOperations all{"additive_scores",      "cross_entropy", "dot_attention", "layer_norm",
-                            "linear_cross_entropy", "recurrence",    "rms_norm"};
+  const FusedOperations all{
+      "additive_scores", "cross_entropy", "dot_attention", "layer_norm", "linear_cross_entropy",
+      "recurrence",      "rms_norm",      "rope",          "silu_gate",  "tiled_attention"};
   FusedOperations seen;
   for (const Profile::Row& row : profile.rows()) {
     if (all.contains(row.name)) seen.insert(row.name);
