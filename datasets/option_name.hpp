@@ -13,7 +13,7 @@
 namespace heed::detail {
 
 // Set once, before any other thread starts.
-inline constinit std::string (*respell_option)(std::string_view) = nullptr;
+inline std::string (*respell_option)(std::string_view) = nullptr;
 
 inline std::string option(std::string_view in_cpp) {
   return respell_option != nullptr ? respell_option(in_cpp) : std::string(in_cpp);
