@@ -1,7 +1,14 @@
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
 #include "models/io/model_folder.hpp"
-#include "models/pretrained/hugging_face.hpp"
+#include "models/pretrained/families.hpp"
 
 namespace heed::cli {
 namespace {
@@ -11,33 +18,70 @@ void describe_build() {
              vector_instructions(), blas_kernel(), thread_count());
 }
 
-// It reads the files and builds no model, so it also describes one with a user's own attention.
+struct ModelFacts {
+  std::string name;
+  std::optional<std::int64_t> parameters = {};  // if that is not all that the files hold
+  std::string tokens = {};
+  int vocabulary = 0;
+};
+
+ModelFacts own_facts(const std::filesystem::path& folder, detail::ConfigFields& config) {
+  ModelFacts facts;
+  config("architecture", facts.name);
+  if (const std::optional<Tokenizer> tokenizer = detail::read_tokenizer(folder, config)) {
+    facts.tokens = detail::kind_name(tokenizer->kind());
+    facts.vocabulary = tokenizer->size();
+  }
+  return facts;
+}
+
+ModelFacts pretrained_facts(const std::filesystem::path& folder) {
+  const detail::PretrainedConfig config(folder);
+  const detail::Family& family = detail::family_of(config);
+  ModelFacts facts{std::string(family.model_type)};
+  if (family.kind == detail::ModelKind::translator) {
+    facts.tokens = "sentencepiece";
+    facts.vocabulary = detail::read_translator_files(folder).tokenizer.size();
+    return facts;
+  }
+  facts.parameters = family.read(config).parameters;
+  detail::WeightFiles(folder).check_can_hold(*facts.parameters);
+  // A program can run such a model on ids, without a tokenizer.
+  try {
+    facts.vocabulary = Tokenizer::load(folder / "tokenizer.json").size();
+    facts.tokens = "tokenizer.json";
+  } catch (const Error& error) {
+    facts.tokens = fmt::format("none ({})", error.what());
+  }
+  return facts;
+}
+
+// It reads no weights and builds no model, so it also describes one with a user's own attention.
 void describe_model(const std::filesystem::path& folder) {
   detail::ConfigFields config(detail::read_config_text(folder),
                               (folder / detail::config_file).string());
-  std::string architecture;
-  const bool hugging_face = config.has("model_type");
-  config(hugging_face ? "model_type" : "architecture", architecture);
-  const std::optional<Tokenizer> tokenizer = hugging_face
-                                                 ? detail::read_t5_files(folder, config).tokenizer
-                                                 : detail::read_tokenizer(folder, config);
-  const TensorFile weights = load_tensors(folder / detail::weights_file);
+  const ModelFacts facts =
+      config.has("model_type") ? pretrained_facts(folder) : own_facts(folder, config);
 
-  std::int64_t parameters = 0;
+  const detail::WeightFiles files(folder);
+  std::vector<std::pair<std::string, Shape>> weights;
+  std::int64_t stored = 0;
   std::size_t width = 0;
-  for (const auto& [name, tensor] : weights.tensors) {
-    parameters += tensor.numel();
-    width = std::max(width, name.size());
+  for (const detail::TensorReader& file : files.files()) {
+    for (const detail::TensorReader::Entry& entry : file.entries()) {
+      if (!entry.is_real()) continue;
+      weights.emplace_back(detail::printable(entry.name), entry.shape);
+      stored += entry.shape.numel();
+      width = std::max(width, weights.back().first.size());
+    }
   }
-  fmt::print("model: {}\nparameters: {}\n", architecture, parameters);
-  if (tokenizer) {
-    const char* tokens = hugging_face ? "sentencepiece" : detail::kind_name(tokenizer->kind());
-    fmt::print("tokens: {}\nvocabulary: {}\n", tokens, tokenizer->size());
-  }
+
+  fmt::print("model: {}\nparameters: {}\n", detail::printable(facts.name),
+             facts.parameters.value_or(stored));
+  if (!facts.tokens.empty()) fmt::print("tokens: {}\n", facts.tokens);
+  if (facts.vocabulary != 0) fmt::print("vocabulary: {}\n", facts.vocabulary);
   fmt::print("config: {}weights:\n", config.text());
-  for (const auto& [name, tensor] : weights.tensors) {
-    fmt::print("  {:<{}}  {}\n", name, width, tensor.shape());
-  }
+  for (const auto& [name, shape] : weights) fmt::print("  {:<{}}  {}\n", name, width, shape);
 }
 
 }  // namespace

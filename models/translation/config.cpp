@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "models/io/memory_limit.hpp"
-#include "models/pretrained/t5.hpp"
+#include "models/pretrained/families.hpp"
 #include "models/translation/parameter_count.hpp"
 #include "models/translation/pre_attention.hpp"
 #include "models/translation/rnn.hpp"
@@ -20,7 +20,7 @@ using detail::fail;
 
 void check_model_sizes(const TranslatorConfig& c) {
   const std::int64_t parameters = detail::parameter_count(c);  // which checks each size's range
-  if (c.architecture != Architecture::transformer && c.architecture != Architecture::t5 &&
+  if (c.architecture != Architecture::transformer && detail::family_of(c.architecture) == nullptr &&
       c.hidden_size % 2 != 0) {
     fail("hidden_size must be even, as each direction of the encoder has half; got {}",
          c.hidden_size);
@@ -65,7 +65,9 @@ std::unique_ptr<Seq2Seq> make_seq2seq(const TranslatorConfig& config,
       return std::make_unique<detail::PreAttention>(config, make_attention(config, attention));
     default:
       if (attention) fail("only rnn-attention and pre-attention take a custom attention");
-      if (config.architecture == Architecture::t5) return std::make_unique<detail::T5>(config);
+      if (const detail::Family* family = detail::family_of(config.architecture)) {
+        return family->translator->build(config);
+      }
       if (config.architecture == Architecture::rnn) {
         return std::make_unique<detail::PlainRnn>(config);
       }

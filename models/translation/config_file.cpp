@@ -4,7 +4,7 @@
 #include "datasets/tokenizers/special_tokens.hpp"
 #include "models/decoding/search.hpp"
 #include "models/io/model_folder.hpp"
-#include "models/pretrained/hugging_face.hpp"
+#include "models/pretrained/families.hpp"
 #include "models/translation/parameter_count.hpp"
 
 namespace heed {
@@ -26,6 +26,14 @@ TranslatorFiles read_own_files(const std::filesystem::path& folder, ConfigFields
   if (!tokenizer) fail("{}: \"tokenizer\" is missing", (folder / config_file).string());
   reader.check_all_read();
   return {config, *tokenizer};
+}
+
+TranslatorFiles read_pretrained_files(const std::filesystem::path& folder) {
+  const Family& family = family_of(PretrainedConfig(folder), ModelKind::translator);
+  const WeightFiles weights(folder);
+  TranslatorFiles files = family.translator->read(folder, weights);
+  weights.check_can_hold(parameter_count(files.config));
+  return files;
 }
 
 }  // namespace
@@ -100,16 +108,19 @@ std::string config_to_json(TranslatorConfig config) {
 
 TranslatorFiles read_translator_files(const std::filesystem::path& folder) {
   ConfigFields reader(read_config_text(folder), (folder / config_file).string());
-  TranslatorFiles files =
-      reader.has("model_type") ? read_t5_files(folder, reader) : read_own_files(folder, reader);
+  if (reader.has("model_type")) return read_pretrained_files(folder);
+  TranslatorFiles files = read_own_files(folder, reader);
   check_weights_can_hold(folder, parameter_count(files.config));
   return files;
 }
 
 void load_translator_weights(const TranslatorConfig& config, const Module& model,
                              const std::filesystem::path& folder) {
-  (config.architecture == Architecture::t5 ? load_t5_weights : load_weights)(model,
-                                                                             folder / weights_file);
+  if (const Family* family = family_of(config.architecture)) {
+    WeightFiles(folder).read_into(model, family->rename);
+  } else {
+    load_weights(model, folder / weights_file);
+  }
 }
 
 }  // namespace detail

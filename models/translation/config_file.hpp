@@ -16,7 +16,7 @@ const Names<Merge>& merge_names();
 const Names<CellType>& cell_names();
 
 void list_translator_fields(ConfigFields& field, TranslatorConfig& config);
-// The part of that list that a T5 folder has too, under other keys.
+// The part of that list that a folder in Hugging Face's layout has too, under other keys.
 void list_length_limit(ConfigFields& field, TranslatorConfig& config, const char* ratio_key,
                        const char* margin_key);
 // The fields that identify a model in training. The length limit is left out, as it is no setting

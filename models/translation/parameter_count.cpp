@@ -1,5 +1,6 @@
 #include "models/translation/parameter_count.hpp"
 
+#include "models/pretrained/families.hpp"
 #include "models/translation/config_file.hpp"
 
 namespace heed::detail {
@@ -12,7 +13,7 @@ ParameterCount linear_count(ParameterCount inputs, ParameterCount outputs) {
   return (inputs + 1) * outputs;
 }
 
-// All but the embeddings, as in the two functions after it.
+// All but the embeddings, as in the function after it.
 ParameterCount recurrent_count(const TranslatorConfig& c) {
   const ParameterCount e = c.embedding_size, h = c.hidden_size, layers = c.decoder_layers;
   const int gates = c.cell == CellType::lstm ? 4 : c.cell == CellType::gru ? 3 : 1;
@@ -51,24 +52,13 @@ ParameterCount transformer_count(const TranslatorConfig& c) {
          c.decoder_layers * (2 * attention + feed_forward) + (c.pre_norm ? 2 * norm : 0);
 }
 
-// T5 has no biases. Each stack has a table of relative positions and a last RMSNorm.
-ParameterCount t5_count(const TranslatorConfig& c) {
-  const ParameterCount e = c.embedding_size, norm = e;
-  const ParameterCount attention = 4 * e * c.heads * c.head_key_size + norm;
-  const ParameterCount feed_forward = (c.t5.gated ? 3 : 2) * e * c.feed_forward_size + norm;
-  const ParameterCount positions = ParameterCount{c.t5.buckets} * c.heads;
-  return c.encoder_layers * (attention + feed_forward) +
-         c.decoder_layers * (2 * attention + feed_forward) + 2 * (positions + norm);
-}
-
 }  // namespace
 
 std::int64_t parameter_count(const TranslatorConfig& config) {
   checked(config, list_translator_fields);
+  if (const Family* family = family_of(config.architecture))
+    return family->translator->count(config);
   const ParameterCount table = ParameterCount{config.vocab_size} * config.embedding_size;
-  if (config.architecture == Architecture::t5) {
-    return (config.tie_embeddings ? 1 : 2) * table + t5_count(config);
-  }
   return (config.tie_embeddings ? 1 : 3) * table + (config.architecture == Architecture::transformer
                                                         ? transformer_count(config)
                                                         : recurrent_count(config));

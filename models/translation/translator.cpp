@@ -4,7 +4,7 @@
 
 #include "models/decoding/search.hpp"
 #include "models/io/model_folder.hpp"
-#include "models/pretrained/hugging_face.hpp"
+#include "models/pretrained/families.hpp"
 #include "models/translation/length_limit.hpp"
 #include "models/translation/lines.hpp"
 
@@ -20,7 +20,10 @@ Translator::Translator(const TranslatorConfig& config, Tokenizer tokenizer,
   }
   model_ = make_seq2seq(config_, attention);
   if (model_->special_tokens() != tokenizer_.special_tokens()) {
-    detail::fail("a t5 model and T5's tokenizer go only with each other");
+    detail::fail(
+        "a {} model cannot use this tokenizer: a pretrained model and its tokenizer go only with "
+        "each other",
+        to_string(config_.architecture));
   }
 }
 
@@ -28,7 +31,8 @@ Translator Translator::load(const std::filesystem::path& folder,
                             const AttentionFactory& attention) {
   const detail::TranslatorFiles files = detail::read_translator_files(folder);
   std::unique_ptr<Translator> translator;
-  detail::build_for_loading(folder, [&] {
+  const bool is_pretrained = detail::family_of(files.config.architecture) != nullptr;
+  (is_pretrained ? detail::build_unset : detail::build_for_loading)(folder, [&] {
     translator = std::make_unique<Translator>(files.config, files.tokenizer, attention);
   });
   detail::load_translator_weights(files.config, translator->model(), folder);
@@ -36,8 +40,8 @@ Translator Translator::load(const std::filesystem::path& folder,
 }
 
 void Translator::save(const std::filesystem::path& folder) const {
-  if (config_.architecture == Architecture::t5) {
-    return detail::save_t5(folder, config_, tokenizer_, *model_);
+  if (const detail::Family* family = detail::family_of(config_.architecture)) {
+    return family->translator->save(folder, config_, tokenizer_, *model_);
   }
   detail::save_model(folder, config_, detail::list_translator_fields, &tokenizer_, *model_);
 }

@@ -79,22 +79,23 @@ TEST_CASE("a Hugging Face folder that heed cannot run is refused by name") {
     folder.write("model/config.json", config.dump());
     CHECK_THROWS_WITH(Translator::load(folder / "model"), mentions(cause));
   };
-  refused(R"({"model_type": "gpt2"})", "a gpt2 model");
+  refused(R"({"model_type": "mt5"})", "a mt5 model");
   refused(R"({"feed_forward_proj": "gated-silu"})", "gated-silu");
   refused(R"({"eos_token_id": 2})", "eos_token_id");
   refused(R"({"d_model": 8192, "d_ff": 65536})", "has only");
   refused(R"({"vocab_size": 10})", "spiece.model");
   refused(R"({"auto_map": {"AutoModel": "mine.T5"}})", "auto_map");
   refused(R"({"quantization_config": {"load_in_8bit": true}})", "quantization_config");
-  folder.write(
-      "model/tokenizer.json",
-      R"({"added_tokens": [{"id": 1, "content": "</s>"}, {"content": "<a>"}], "model": {}})");
-  refused("{}", "<a>");
   folder.write("model/tokenizer_config.json",
                R"({"added_tokens_decoder": {"132": {"content": "<b>"}}})");
   refused("{}", "<b>");
   folder.write("model/added_tokens.json", R"({"<extra_id_0>": 131, "<sep>": 132})");
   refused("{}", "<sep>");
+  // spiece.model has no place for an added token, so this file is read instead.
+  folder.write(
+      "model/tokenizer.json",
+      R"({"added_tokens": [{"id": 1, "content": "</s>"}, {"content": "<a>"}], "model": {}})");
+  refused("{}", "tokenizer.json");
 }
 
 TEST_CASE("a T5 config that would compute something else is refused, and one that agrees is not") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed.hpp>
+#include <heed/language.hpp>
 #include <heed/numpy.hpp>
 
 #include "cli/toml_settings.hpp"
@@ -78,6 +79,13 @@ inline auto translator_like(const std::string& good) {
   };
 }
 
+// The same for a causal model's folder, which has no tokenizer.
+inline auto causal_model_like(const std::string& good) {
+  return [good](const std::filesystem::path& file) {
+    load_causal_model(completed(file, "../causal/" + good))->logits(Ids({{0}}));
+  };
+}
+
 inline void resume_from(const std::filesystem::path& file) {
   const Linear model(1, 1);
   Adam adam(model.parameters());
@@ -125,6 +133,9 @@ inline std::vector<Reader> all_readers() {
           {"tokenizer", "tokenizer.json", translator_like("rnn-attention")},
           {"config", "config.json", translator_like("rnn-attention")},
           {"t5-config", "config.json", translator_like("t5")},
+          {"llama-config", "config.json", causal_model_like("qwen2")},
+          {"gpt2-config", "config.json", causal_model_like("gpt2")},
+          {"shard-index", "model.safetensors.index.json", causal_model_like("llama-sharded")},
           {"zoo-config", "config.json", [](const Path& file) {
              SequenceClassifier::load(completed(file, "sequence")).predict("the fox");
            }}};
