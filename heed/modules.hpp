@@ -4,3 +4,4 @@
 
 #include "heed_core.hpp"
 #include "nn/hooks.hpp"
+#include "nn/io/matching_weights.hpp"
