@@ -2,22 +2,21 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "nn/pooling.hpp"
 
 namespace heed {
 namespace {
 
-void list_entailment_classifier_fields(detail::ConfigFields& field,
-                                       EntailmentClassifierConfig& config) {
+void list_entailment_classifier_fields(ConfigSchema& field, EntailmentClassifierConfig& config) {
   field.architecture("entailment-classifier");
-  field("labels", config.labels);
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.labels("labels", config.labels);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("attention", config.attention,
-        detail::Names<PairAttention>{{"none", PairAttention::none},
-                                     {"word-by-word", PairAttention::word_by_word},
-                                     {"two-way", PairAttention::two_way}});
+        {{"none", PairAttention::none},
+         {"word-by-word", PairAttention::word_by_word},
+         {"two-way", PairAttention::two_way}});
   field("dropout", config.dropout, 0, 1);
   field("matching", config.matching);
 }
@@ -33,7 +32,7 @@ int compared_parts(const EntailmentClassifierConfig& config) {
 EntailmentClassifier::EntailmentClassifier(const EntailmentClassifierConfig& config,
                                            Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_entailment_classifier_fields)),
+      config_(checked_config(config, list_entailment_classifier_fields)),
       embed_(child("embed", small_embedding(config.embedding_size))),
       first_(child("first", LSTM(config.embedding_size, config.hidden_size))),
       combine_(child("combine",
@@ -112,11 +111,11 @@ int EntailmentClassifier::count_right(const std::vector<Encoded>& batch) const {
 }
 
 EntailmentClassifier EntailmentClassifier::load(const std::filesystem::path& folder) {
-  return detail::load_model<EntailmentClassifier>(folder, list_entailment_classifier_fields);
+  return load_model<EntailmentClassifier>(folder, list_entailment_classifier_fields);
 }
 
 void EntailmentClassifier::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_entailment_classifier_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_entailment_classifier_fields, tokenizer());
 }
 
 }  // namespace heed

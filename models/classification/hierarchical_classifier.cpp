@@ -4,18 +4,18 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "models/seq2seq.hpp"
 
 namespace heed {
 namespace {
 
-void list_hierarchical_classifier_fields(detail::ConfigFields& field,
+void list_hierarchical_classifier_fields(ConfigSchema& field,
                                          HierarchicalClassifierConfig& config) {
   field.architecture("hierarchical-classifier");
-  field("labels", config.labels);
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.labels("labels", config.labels);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("dropout", config.dropout, 0, 1);
   field("word_dropout", config.word_dropout, 0, 1);
 }
@@ -25,7 +25,7 @@ void list_hierarchical_classifier_fields(detail::ConfigFields& field,
 HierarchicalClassifier::HierarchicalClassifier(const HierarchicalClassifierConfig& config,
                                                Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_hierarchical_classifier_fields)),
+      config_(checked_config(config, list_hierarchical_classifier_fields)),
       embed_(child("embed", small_embedding(config.embedding_size))),
       tokens_(child("tokens", AttentiveEncoder(config.embedding_size, config.hidden_size))),
       parts_(child("parts", AttentiveEncoder(2 * config.hidden_size, config.hidden_size))),
@@ -104,11 +104,11 @@ int HierarchicalClassifier::count_right(const std::vector<Encoded>& batch) const
 }
 
 HierarchicalClassifier HierarchicalClassifier::load(const std::filesystem::path& folder) {
-  return detail::load_model<HierarchicalClassifier>(folder, list_hierarchical_classifier_fields);
+  return load_model<HierarchicalClassifier>(folder, list_hierarchical_classifier_fields);
 }
 
 void HierarchicalClassifier::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_hierarchical_classifier_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_hierarchical_classifier_fields, tokenizer());
 }
 
 }  // namespace heed

@@ -3,15 +3,15 @@
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 
 namespace heed {
 namespace {
 
-void list_keyword_classifier_fields(detail::ConfigFields& field, KeywordClassifierConfig& config) {
+void list_keyword_classifier_fields(ConfigSchema& field, KeywordClassifierConfig& config) {
   field.architecture("keyword-classifier");
-  field("labels", config.labels);
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
+  field.labels("labels", config.labels);
+  field.layer_size("embedding_size", config.embedding_size);
   field("hard", config.hard);
   field("baseline", config.baseline);
 }
@@ -20,7 +20,7 @@ void list_keyword_classifier_fields(detail::ConfigFields& field, KeywordClassifi
 
 KeywordClassifier::KeywordClassifier(const KeywordClassifierConfig& config, Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_keyword_classifier_fields)),
+      config_(checked_config(config, list_keyword_classifier_fields)),
       keys_(child("keys", small_embedding(config.embedding_size))),
       values_(child("values", small_embedding(config.embedding_size))),
       score_(child("score", Linear(config.embedding_size, 1, {.bias = false}))),
@@ -70,11 +70,11 @@ KeywordClassifier::Encoded KeywordClassifier::encode(const LabelledText& example
 }
 
 KeywordClassifier KeywordClassifier::load(const std::filesystem::path& folder) {
-  return detail::load_model<KeywordClassifier>(folder, list_keyword_classifier_fields);
+  return load_model<KeywordClassifier>(folder, list_keyword_classifier_fields);
 }
 
 void KeywordClassifier::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_keyword_classifier_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_keyword_classifier_fields, tokenizer());
 }
 
 }  // namespace heed

@@ -2,24 +2,22 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "models/seq2seq.hpp"
-#include "models/translation/config_file.hpp"
 
 namespace heed {
 namespace {
 
-void list_sequence_classifier_fields(detail::ConfigFields& field,
-                                     SequenceClassifierConfig& config) {
+void list_sequence_classifier_fields(ConfigSchema& field, SequenceClassifierConfig& config) {
   field.architecture("sequence-classifier");
-  field("labels", config.labels);
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
-  field("cell", config.cell, detail::cell_names());
+  field.labels("labels", config.labels);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
+  field("cell", config.cell,
+        {{"gru", CellType::gru}, {"lstm", CellType::lstm}, {"rnn", CellType::rnn}});
   field("bidirectional", config.bidirectional);
   field("pooling", config.pooling,
-        detail::Names<Pooling>{
-            {"last", Pooling::last}, {"max", Pooling::max}, {"attention", Pooling::attention}});
+        {{"last", Pooling::last}, {"max", Pooling::max}, {"attention", Pooling::attention}});
   field("dropout", config.dropout, 0, 1);
   field("word_dropout", config.word_dropout, 0, 1);
 }
@@ -28,7 +26,7 @@ void list_sequence_classifier_fields(detail::ConfigFields& field,
 
 SequenceClassifier::SequenceClassifier(const SequenceClassifierConfig& config, Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_sequence_classifier_fields)),
+      config_(checked_config(config, list_sequence_classifier_fields)),
       embed_(child("embed", small_embedding(config.embedding_size))),
       recurrent_(
           child("recurrent", Recurrent(config.cell, config.embedding_size, config.hidden_size,
@@ -92,11 +90,11 @@ int SequenceClassifier::count_right(const std::vector<Encoded>& batch) const {
 }
 
 SequenceClassifier SequenceClassifier::load(const std::filesystem::path& folder) {
-  return detail::load_model<SequenceClassifier>(folder, list_sequence_classifier_fields);
+  return load_model<SequenceClassifier>(folder, list_sequence_classifier_fields);
 }
 
 void SequenceClassifier::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_sequence_classifier_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_sequence_classifier_fields, tokenizer());
 }
 
 }  // namespace heed

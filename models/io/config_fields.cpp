@@ -76,11 +76,23 @@ void ConfigFields::operator()(const char* key, int& field, int low, int high) {
   field = value.get<int>();
 }
 
+void ConfigFields::operator()(const char* key, std::vector<int>& field, int low, int high) {
+  const ConfigJson& value = state_->value(key, field);
+  const auto fits = [&](const ConfigJson& item) {
+    return item.is_number_integer() && item.get<double>() >= low && item.get<double>() <= high;
+  };
+  if (!value.is_array() || !std::all_of(value.begin(), value.end(), fits)) {
+    state_->refuse(key, fmt::format("a list of whole numbers from {} to {}", low, high));
+  }
+  field = value.get<std::vector<int>>();
+}
+
 void ConfigFields::operator()(const char* key, float& field, float low, float below) {
   // By way of its shortest text, or 0.1F would be written as 0.10000000149011612.
   const ConfigJson& value =
       state_->value(key, ConfigJson::parse(fmt::format("{}", field), nullptr, false));
-  if (!value.is_number() || value.get<double>() < low || value.get<double>() >= below) {
+  // Compared as a float, or 0.1 would be less than a `low` of 0.1F.
+  if (!value.is_number() || value.get<float>() < low || value.get<float>() >= below) {
     state_->refuse(key, fmt::format("a number from {} to below {}", low, below));
   }
   field = value.get<float>();

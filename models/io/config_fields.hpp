@@ -30,6 +30,7 @@ class ConfigFields {
 
   void architecture(const std::string& name);
   void operator()(const char* key, int& field, int low, int high);
+  void operator()(const char* key, std::vector<int>& field, int low, int high);
   void operator()(const char* key, float& field, float low, float below);
   void operator()(const char* key, bool& field);
   void operator()(const char* key, std::string& field);

@@ -47,9 +47,9 @@ bool has_model_config(const std::filesystem::path& folder, bool saving_t5) try {
 }
 
 // A folder may still have the tokenizer of a model before the last, under the other kind's name.
-bool is_tokenizer_file(const std::filesystem::path& path) try {
-  Tokenizer::load(path);
-  return true;
+// Hugging Face's format has the same file name as heed's own, and neither replaces the other.
+bool is_tokenizer_like(const std::filesystem::path& path, const Tokenizer& tokenizer) try {
+  return Tokenizer::load(path).has_hugging_face_format() == tokenizer.has_hugging_face_format();
 } catch (const Error&) {
   return false;
 }
@@ -137,7 +137,7 @@ void check_replaceable(const std::filesystem::path& folder, const Tokenizer* tok
   const bool is_earlier_models =
       holds_model &&
       (saving_t5 ? ConfigFields(read_config_text(folder), config_file).has("model_type")
-                 : is_tokenizer_file(path));
+                 : is_tokenizer_like(path, *tokenizer));
   if (!is_earlier_models) refuse_to_replace(path);
 }
 

@@ -11,7 +11,8 @@
 #include "nn/io/safetensors.hpp"
 
 // A model folder holds all that is needed to use a model: config.json, the tokenizer's file if it
-// has one, and model.safetensors. Each model's save() and load() are the way in and out.
+// has one, and model.safetensors. These are the steps of save_model() and load_model(), which
+// the translators and the pretrained families put together in their own ways.
 
 namespace heed::detail {
 
@@ -43,28 +44,6 @@ void save_model(const std::filesystem::path& folder, Config config, FieldList<Co
   ConfigFields writer;
   list_fields(writer, config);
   write_model_folder(folder, writer, tokenizer, model);
-}
-
-// For a model made by Model(config, tokenizer) or Model(config).
-template <class Model, class Config>
-Model load_model(const std::filesystem::path& folder, FieldList<Config> list_fields) {
-  ConfigFields reader(read_config_text(folder), (folder / config_file).string());
-  Config config;
-  list_fields(reader, config);
-  const std::optional<Tokenizer> tokenizer = read_tokenizer(folder, reader);
-  reader.check_all_read();
-
-  std::unique_ptr<Model> model;
-  build_for_loading(folder, [&] {
-    if constexpr (std::is_constructible_v<Model, Config>) {
-      model = std::make_unique<Model>(config);
-    } else {
-      if (!tokenizer) fail("\"tokenizer\" is missing");
-      model = std::make_unique<Model>(config, *tokenizer);
-    }
-  });
-  load_weights(*model, folder / weights_file);
-  return std::move(*model);
 }
 
 }  // namespace heed::detail

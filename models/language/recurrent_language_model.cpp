@@ -3,23 +3,23 @@
 #include <typeinfo>
 
 #include "autograd/ops.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "nn/init.hpp"
 
 namespace heed {
 namespace {
 
-void list_recurrent_language_model_fields(detail::ConfigFields& field,
+void list_recurrent_language_model_fields(ConfigSchema& field,
                                           RecurrentLanguageModelConfig& config) {
   field.architecture("recurrent-language-model");
   field("context", config.context, 1, max_text_tokens);
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("window", config.window, 0, max_text_tokens);
   field("roles", config.roles,
-        detail::Names<StateRoles>{{"plain", StateRoles::plain},
-                                  {"key-value", StateRoles::key_value},
-                                  {"key-value-predict", StateRoles::key_value_predict}});
+        {{"plain", StateRoles::plain},
+         {"key-value", StateRoles::key_value},
+         {"key-value-predict", StateRoles::key_value_predict}});
   field("dropout", config.dropout, 0, 1);
 }
 
@@ -36,7 +36,7 @@ int role_size(const RecurrentLanguageModelConfig& config) {
 RecurrentLanguageModel::RecurrentLanguageModel(const RecurrentLanguageModelConfig& config,
                                                Tokenizer tokenizer)
     : LanguageModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_recurrent_language_model_fields)),
+      config_(checked_config(config, list_recurrent_language_model_fields)),
       embed_(child("embed", Embedding(vocab(), config.embedding_size,
                                       {normal_init({vocab(), config.embedding_size}, 0.1F)}))),
       lstm_(child("lstm", LSTM(config.embedding_size, config.hidden_size))),
@@ -74,11 +74,11 @@ Tensor RecurrentLanguageModel::features_from_state(const Ids& tokens, DecoderSta
 }
 
 RecurrentLanguageModel RecurrentLanguageModel::load(const std::filesystem::path& folder) {
-  return detail::load_model<RecurrentLanguageModel>(folder, list_recurrent_language_model_fields);
+  return load_model<RecurrentLanguageModel>(folder, list_recurrent_language_model_fields);
 }
 
 void RecurrentLanguageModel::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_recurrent_language_model_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_recurrent_language_model_fields, tokenizer());
 }
 
 }  // namespace heed

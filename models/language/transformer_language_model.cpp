@@ -3,7 +3,7 @@
 #include <typeinfo>
 
 #include "autograd/ops.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "models/state_cache.hpp"
 #include "nn/context_only.hpp"
 #include "nn/init.hpp"
@@ -11,12 +11,12 @@
 namespace heed {
 namespace {
 
-void list_transformer_language_model_fields(detail::ConfigFields& field,
+void list_transformer_language_model_fields(ConfigSchema& field,
                                             TransformerLanguageModelConfig& config) {
   field.architecture("transformer-language-model");
   field("context", config.context, 1, max_text_tokens);
-  field("size", config.size, 1, detail::max_layer_size);
-  field("layers", config.layers, 1, detail::max_layer_count);
+  field.layer_size("size", config.size);
+  field.layer_count("layers", config.layers);
   field("heads", config.heads, 1, 256);
   field("dropout", config.dropout, 0, 1);
 }
@@ -26,7 +26,7 @@ void list_transformer_language_model_fields(detail::ConfigFields& field,
 TransformerLanguageModel::TransformerLanguageModel(const TransformerLanguageModelConfig& config,
                                                    Tokenizer tokenizer)
     : LanguageModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_transformer_language_model_fields)),
+      config_(checked_config(config, list_transformer_language_model_fields)),
       embed_(child("embed",
                    Embedding(vocab(), config.size, {normal_init({vocab(), config.size}, 0.1F)}))),
       positions_(parameter("positions", normal_init({config.context, config.size}, 0.1F))),
@@ -66,12 +66,11 @@ Tensor TransformerLanguageModel::features_from_state(const Ids& tokens, DecoderS
 }
 
 TransformerLanguageModel TransformerLanguageModel::load(const std::filesystem::path& folder) {
-  return detail::load_model<TransformerLanguageModel>(folder,
-                                                      list_transformer_language_model_fields);
+  return load_model<TransformerLanguageModel>(folder, list_transformer_language_model_fields);
 }
 
 void TransformerLanguageModel::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_transformer_language_model_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_transformer_language_model_fields, tokenizer());
 }
 
 }  // namespace heed

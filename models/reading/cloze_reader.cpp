@@ -4,16 +4,16 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "models/reading/span_reader.hpp"
 
 namespace heed {
 namespace {
 
-void list_cloze_reader_fields(detail::ConfigFields& field, ClozeReaderConfig& config) {
+void list_cloze_reader_fields(ConfigSchema& field, ClozeReaderConfig& config) {
   field.architecture("cloze-reader");
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("dropout", config.dropout, 0, 1);
 }
 
@@ -21,7 +21,7 @@ void list_cloze_reader_fields(detail::ConfigFields& field, ClozeReaderConfig& co
 
 ClozeReader::ClozeReader(const ClozeReaderConfig& config, Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_cloze_reader_fields)),
+      config_(checked_config(config, list_cloze_reader_fields)),
       embed_(child("embed", Embedding(this->tokenizer().size(), config.embedding_size))),
       passage_(child("passage",
                      GRU(config.embedding_size, config.hidden_size, {.bidirectional = true}))),
@@ -89,11 +89,11 @@ ClozeReader::Encoded ClozeReader::encode(const PassageQuestion& example) const {
 }
 
 ClozeReader ClozeReader::load(const std::filesystem::path& folder) {
-  return detail::load_model<ClozeReader>(folder, list_cloze_reader_fields);
+  return load_model<ClozeReader>(folder, list_cloze_reader_fields);
 }
 
 void ClozeReader::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_cloze_reader_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_cloze_reader_fields, tokenizer());
 }
 
 }  // namespace heed

@@ -2,15 +2,15 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 
 namespace heed {
 namespace {
 
-void list_coattention_reader_fields(detail::ConfigFields& field, CoattentionReaderConfig& config) {
+void list_coattention_reader_fields(ConfigSchema& field, CoattentionReaderConfig& config) {
   field.architecture("coattention-reader");
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("dropout", config.dropout, 0, 1);
 }
 
@@ -18,7 +18,7 @@ void list_coattention_reader_fields(detail::ConfigFields& field, CoattentionRead
 
 CoattentionReader::CoattentionReader(const CoattentionReaderConfig& config, Tokenizer tokenizer)
     : SpanReader(std::move(tokenizer)),
-      config_(detail::checked(config, list_coattention_reader_fields)),
+      config_(checked_config(config, list_coattention_reader_fields)),
       embed_(child("embed", Embedding(this->tokenizer().size(), config.embedding_size))),
       encoder_(child("encoder", LSTM(config.embedding_size, config.hidden_size))),
       project_(child("project", Linear(config.hidden_size, config.hidden_size))),
@@ -39,11 +39,11 @@ SpanReader::SpanScores CoattentionReader::read(const Ids& passage, const Ids& qu
 }
 
 CoattentionReader CoattentionReader::load(const std::filesystem::path& folder) {
-  return detail::load_model<CoattentionReader>(folder, list_coattention_reader_fields);
+  return load_model<CoattentionReader>(folder, list_coattention_reader_fields);
 }
 
 void CoattentionReader::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_coattention_reader_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_coattention_reader_fields, tokenizer());
 }
 
 }  // namespace heed

@@ -2,15 +2,15 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/tokenizers/special_tokens.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 
 namespace heed {
 namespace {
 
-void list_flow_reader_fields(detail::ConfigFields& field, FlowReaderConfig& config) {
+void list_flow_reader_fields(ConfigSchema& field, FlowReaderConfig& config) {
   field.architecture("flow-reader");
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("dropout", config.dropout, 0, 1);
 }
 
@@ -18,7 +18,7 @@ void list_flow_reader_fields(detail::ConfigFields& field, FlowReaderConfig& conf
 
 FlowReader::FlowReader(const FlowReaderConfig& config, Tokenizer tokenizer)
     : SpanReader(std::move(tokenizer)),
-      config_(detail::checked(config, list_flow_reader_fields)),
+      config_(checked_config(config, list_flow_reader_fields)),
       embed_(child("embed", Embedding(this->tokenizer().size(), config.embedding_size))),
       context_(child("context", BiLSTM(config.embedding_size, config.hidden_size))),
       flow_(child("flow", AttentionFlow(2 * config.hidden_size))),
@@ -42,11 +42,11 @@ SpanReader::SpanScores FlowReader::read(const Ids& passage, const Ids& question)
 }
 
 FlowReader FlowReader::load(const std::filesystem::path& folder) {
-  return detail::load_model<FlowReader>(folder, list_flow_reader_fields);
+  return load_model<FlowReader>(folder, list_flow_reader_fields);
 }
 
 void FlowReader::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_flow_reader_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_flow_reader_fields, tokenizer());
 }
 
 }  // namespace heed

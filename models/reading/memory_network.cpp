@@ -2,15 +2,15 @@
 
 #include "autograd/ops.hpp"
 #include "datasets/batching.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 
 namespace heed {
 namespace {
 
-void list_memory_network_fields(detail::ConfigFields& field, MemoryNetworkConfig& config) {
+void list_memory_network_fields(ConfigSchema& field, MemoryNetworkConfig& config) {
   field.architecture("memory-network");
-  field("embedding_size", config.embedding_size, 1, detail::max_layer_size);
-  field("hops", config.hops, 1, detail::max_layer_count);
+  field.layer_size("embedding_size", config.embedding_size);
+  field.layer_count("hops", config.hops);
   field("memories", config.memories, 1, max_text_tokens);
   field("position_encoding", config.position_encoding);
   field("empty_memories", config.empty_memories, 0, 1);
@@ -20,7 +20,7 @@ void list_memory_network_fields(detail::ConfigFields& field, MemoryNetworkConfig
 
 MemoryNetwork::MemoryNetwork(const MemoryNetworkConfig& config, Tokenizer tokenizer)
     : TextModel(std::move(tokenizer)),
-      config_(detail::checked(config, list_memory_network_fields)),
+      config_(checked_config(config, list_memory_network_fields)),
       memory_(
           child("memory", MemoryHops(this->tokenizer().size(), config.embedding_size,
                                      {config.hops, config.memories, config.position_encoding}))) {}
@@ -90,11 +90,11 @@ MemoryNetwork::Encoded MemoryNetwork::encode(const Story& example) const {
 }
 
 MemoryNetwork MemoryNetwork::load(const std::filesystem::path& folder) {
-  return detail::load_model<MemoryNetwork>(folder, list_memory_network_fields);
+  return load_model<MemoryNetwork>(folder, list_memory_network_fields);
 }
 
 void MemoryNetwork::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_memory_network_fields, &tokenizer(), *this);
+  save_model(folder, *this, config_, list_memory_network_fields, tokenizer());
 }
 
 }  // namespace heed

@@ -4,20 +4,20 @@
 
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
-#include "models/io/model_folder.hpp"
+#include "models/io/save_model.hpp"
 #include "nn/zoo/hard_attention.hpp"
 
 namespace heed {
 namespace {
 
-void list_glimpse_fields(detail::ConfigFields& field, GlimpseClassifierConfig& config) {
+void list_glimpse_fields(ConfigSchema& field, GlimpseClassifierConfig& config) {
   field.architecture("glimpse-classifier");
-  field("labels", config.labels);
+  field.labels("labels", config.labels);
   field("glimpses", config.glimpses, 1, 1024);
   field("patch", config.retina.patch, 1, 256);
   field("scales", config.retina.scales, 1, 16);
   field("zoom", config.retina.zoom, 1, 256);
-  field("hidden_size", config.hidden_size, 1, detail::max_layer_size);
+  field.layer_size("hidden_size", config.hidden_size);
   field("deviation", config.deviation, 0.0009765625F, 2);
   field("wander", config.wander);
 }
@@ -40,7 +40,7 @@ AttentionLayer sharp_pixels(const std::string& name, const std::vector<double>& 
 }  // namespace
 
 GlimpseClassifier::GlimpseClassifier(const GlimpseClassifierConfig& config)
-    : config_(detail::checked(config, list_glimpse_fields)),
+    : config_(checked_config(config, list_glimpse_fields)),
       glimpse_(child("glimpse", Glimpse(config.hidden_size, config.retina))),
       core_(child("core", GRUCell(config.hidden_size, config.hidden_size))),
       locate_(child("locate", Linear(config.hidden_size, 2))),
@@ -124,11 +124,11 @@ Prediction GlimpseClassifier::predict(const Tensor& pixels) const {
 }
 
 GlimpseClassifier GlimpseClassifier::load(const std::filesystem::path& folder) {
-  return detail::load_model<GlimpseClassifier>(folder, list_glimpse_fields);
+  return load_model<GlimpseClassifier>(folder, list_glimpse_fields);
 }
 
 void GlimpseClassifier::save(const std::filesystem::path& folder) const {
-  detail::save_model(folder, config_, list_glimpse_fields, nullptr, *this);
+  save_model(folder, *this, config_, list_glimpse_fields);
 }
 
 }  // namespace heed
