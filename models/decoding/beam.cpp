@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "autograd/kernels/rows.hpp"
+#include "models/decoding/causal_frontier.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -53,10 +54,12 @@ class SourceBeam {
   // One step from the source's prefixes, which start at `first`. Extensions that end and are among
   // the `beam` likeliest are finished. Returns the `beam` likeliest that do not end, or none if the
   // search is over.
-  std::vector<Extension> advance(const detail::Frontier& frontier, int first,
+  template <class AnyFrontier>
+  std::vector<Extension> advance(const AnyFrontier& frontier, int first,
                                  std::span<RankedExtensions> ranked) {
     const std::span prefixes = std::span(frontier.prefixes()).subspan(first, ranked.size());
     const int length = static_cast<int>(prefixes.front().tokens.size()) + 1;
+    const int max_length = frontier.max_length(prefixes.front().source);
 
     // Merges the prefixes' lists: the queue has the likeliest extension that each has left.
     const auto less_likely = [](const Extension& a, const Extension& b) {
@@ -75,6 +78,8 @@ class SourceBeam {
         if (std::ssize(open) == options_.beam) break;
       } else if (rank < options_.beam) {
         add_finished(frontier.finish(candidate), length);
+      } else if (length >= max_length) {
+        break;  // all the rest end too
       }
       if (const auto following = ranked[candidate.prefix - first].take()) queue.push(*following);
     }
@@ -86,7 +91,6 @@ class SourceBeam {
       for (Finished& f : finished_) f.hypothesis.cut |= f.hypothesis.score < lost;
     }
 
-    const int max_length = frontier.max_length(prefixes.front().source);
     if (!open.empty() && is_over(open.front().log_probability, length, max_length)) return {};
     return open;
   }
@@ -122,8 +126,9 @@ class SourceBeam {
            have(options_.beam, score(log_probability, length));
   }
 
+  // It comes scored by its log-probability, with any repetition penalty.
   void add_finished(Hypothesis hypothesis, int length) {
-    hypothesis.score = score(hypothesis.log_probability, length);
+    hypothesis.score = score(hypothesis.score, length);
     if (have(options_.beam, hypothesis.score)) return;
     std::string text;
     if (text_of_) {
@@ -144,6 +149,34 @@ class SourceBeam {
   const TextOfTokens& text_of_;
   std::vector<Finished> finished_;  // best first
 };
+
+template <class AnyFrontier>
+std::vector<std::vector<Hypothesis>> run_beam(AnyFrontier& frontier, const BeamOptions& options, const TextOfTokens& text_of) {
+  std::vector<SourceBeam> beams(frontier.size(), SourceBeam(options, text_of));
+  // A narrow beam never needs more of a prefix than beam + 1 tokens, as one may be the end token.
+  const int first_ranked = std::min(options.beam + 1, 8);
+
+  while (!frontier.empty()) {
+    std::vector<RankedExtensions> ranked(frontier.size());
+    frontier.step([&](const detail::NextToken& next) {
+      ranked[next.prefix] = RankedExtensions(next, first_ranked);
+    });
+
+    std::vector<Extension> open;
+    for (int first = 0, end = 0; first < frontier.size(); first = end) {
+      const int b = frontier.prefixes()[first].source;
+      while (end < frontier.size() && frontier.prefixes()[end].source == b) ++end;
+      const auto kept =
+          beams[b].advance(frontier, first, std::span(ranked).subspan(first, end - first));
+      open.insert(open.end(), kept.begin(), kept.end());
+    }
+    frontier.advance(open);
+  }
+
+  std::vector<std::vector<Hypothesis>> results(beams.size());
+  std::ranges::transform(beams, results.begin(), &SourceBeam::best);
+  return results;
+}
 
 }  // namespace
 
@@ -171,30 +204,11 @@ std::vector<std::vector<Hypothesis>> beam_search(const Seq2Seq& model, const Ids
                                                  const TextOfTokens& text_of) {
   detail::check_options(options);
   detail::Frontier frontier(model, source, limits);
-  std::vector<SourceBeam> beams(source.size(0), SourceBeam(options, text_of));
-  // A narrow beam never needs more of a prefix than beam + 1 tokens, as one may be the end token.
-  const int first_ranked = std::min(options.beam + 1, 8);
+  return run_beam(frontier, options, text_of);
+}
 
-  while (!frontier.empty()) {
-    std::vector<RankedExtensions> ranked(frontier.size());
-    frontier.step([&](const detail::NextToken& next) {
-      ranked[next.prefix] = RankedExtensions(next, first_ranked);
-    });
-
-    std::vector<Extension> open;
-    for (int first = 0, end = 0; first < frontier.size(); first = end) {
-      const int b = frontier.prefixes()[first].source;
-      while (end < frontier.size() && frontier.prefixes()[end].source == b) ++end;
-      const auto kept =
-          beams[b].advance(frontier, first, std::span(ranked).subspan(first, end - first));
-      open.insert(open.end(), kept.begin(), kept.end());
-    }
-    frontier.advance(open);
-  }
-
-  std::vector<std::vector<Hypothesis>> results(beams.size());
-  std::ranges::transform(beams, results.begin(), &SourceBeam::best);
-  return results;
+std::vector<std::vector<Hypothesis>> detail::search_by_beam(CausalFrontier& frontier, const BeamOptions& options) {
+  return run_beam(frontier, options, {});
 }
 
 }  // namespace heed

@@ -3,14 +3,16 @@
 #include <cmath>
 
 #include "autograd/kernels/rows.hpp"
+#include "models/decoding/causal_frontier.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
+namespace {
 
-std::vector<Hypothesis> greedy_search(const Seq2Seq& model, const Ids& source,
-                                      const SearchLimits& limits) {
-  detail::Frontier frontier(model, source, limits);
-  std::vector<Hypothesis> results(source.size(0));
+// Like the other searches, it takes a translator's Frontier or a language model's CausalFrontier.
+template <class AnyFrontier>
+std::vector<Hypothesis> run_greedy(AnyFrontier& frontier) {
+  std::vector<Hypothesis> results(frontier.size());
 
   while (!frontier.empty()) {
     std::vector<detail::Extension> chosen(frontier.size());
@@ -32,6 +34,18 @@ std::vector<Hypothesis> greedy_search(const Seq2Seq& model, const Ids& source,
     frontier.advance(unfinished);
   }
   return results;
+}
+
+}  // namespace
+
+std::vector<Hypothesis> greedy_search(const Seq2Seq& model, const Ids& source,
+                                      const SearchLimits& limits) {
+  detail::Frontier frontier(model, source, limits);
+  return run_greedy(frontier);
+}
+
+std::vector<Hypothesis> detail::search_greedily(CausalFrontier& frontier) {
+  return run_greedy(frontier);
 }
 
 }  // namespace heed

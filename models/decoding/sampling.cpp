@@ -5,6 +5,7 @@
 
 #include "autograd/kernels/rows.hpp"
 #include "autograd/random.hpp"
+#include "models/decoding/causal_frontier.hpp"
 #include "models/decoding/frontier.hpp"
 
 namespace heed {
@@ -48,7 +49,7 @@ int draw_token(std::span<const float> logits, const SamplingOptions& options, do
   const int best = likeliest_tokens(logits, 1)[0];
   if (std::isinf(logits[best])) detail::fail_no_token_allowed();
   const double temperature = options.temperature;
-  if (temperature == 0) return best;
+  if (temperature == 0 || std::isnan(logits[best])) return best;  // the frontier reports a NaN
 
   // With the largest at 0, no temperature can overflow.
   std::vector<float> scaled(logits.size());
@@ -81,27 +82,9 @@ struct SampleDraws {
   Random random;
 };
 
-}  // namespace
-
-void detail::check_options(const SamplingOptions& options) {
-  if (options.samples < 1 || options.samples > max_hypotheses) {
-    fail("the number of samples must be from 1 to {}, got {}", max_hypotheses, options.samples);
-  }
-  if (!(options.temperature >= 0 && options.temperature <= 1000)) {
-    fail("temperature must be from 0 to 1000, got {}", options.temperature);
-  }
-  if (options.top_k < 0) fail("top_k must not be negative, got {}", options.top_k);
-  if (!(options.top_p > 0 && options.top_p <= 1)) {
-    fail("top_p must be above 0 and at most 1, got {}", options.top_p);
-  }
-}
-
-std::vector<std::vector<Hypothesis>> sampling_search(const Seq2Seq& model, const Ids& source,
-                                                     const SamplingOptions& options,
-                                                     const SearchLimits& limits) {
-  detail::check_options(options);
-  detail::Frontier frontier(model, source, limits, options.samples);
-  const int sources = source.size(0);
+template <class AnyFrontier>
+std::vector<std::vector<Hypothesis>> run_sampling(AnyFrontier& frontier, const SamplingOptions& options) {
+  const int sources = frontier.size() / options.samples;
   const std::vector<std::int64_t>& numbers = options.line_numbers;
   if (!numbers.empty() && static_cast<int>(numbers.size()) != sources) {
     detail::fail("sampling_search: {} line numbers for {} sources", numbers.size(), sources);
@@ -136,6 +119,33 @@ std::vector<std::vector<Hypothesis>> sampling_search(const Seq2Seq& model, const
     draws = std::move(their_draws);
   }
   return results;
+}
+
+}  // namespace
+
+void detail::check_options(const SamplingOptions& options) {
+  if (options.samples < 1 || options.samples > max_hypotheses) {
+    fail("the number of samples must be from 1 to {}, got {}", max_hypotheses, options.samples);
+  }
+  if (!(options.temperature >= 0 && options.temperature <= 1000)) {
+    fail("temperature must be from 0 to 1000, got {}", options.temperature);
+  }
+  if (options.top_k < 0) fail("top_k must not be negative, got {}", options.top_k);
+  if (!(options.top_p > 0 && options.top_p <= 1)) {
+    fail("top_p must be above 0 and at most 1, got {}", options.top_p);
+  }
+}
+
+std::vector<std::vector<Hypothesis>> sampling_search(const Seq2Seq& model, const Ids& source,
+                                                     const SamplingOptions& options,
+                                                     const SearchLimits& limits) {
+  detail::check_options(options);
+  detail::Frontier frontier(model, source, limits, options.samples);
+  return run_sampling(frontier, options);
+}
+
+std::vector<std::vector<Hypothesis>> detail::search_by_sampling(CausalFrontier& frontier, const SamplingOptions& options) {
+  return run_sampling(frontier, options);
 }
 
 }  // namespace heed
