@@ -12,13 +12,21 @@
 #include <utility>
 
 #include "datasets/text/text_file.hpp"
+#include "models/causal/generation_attention.hpp"
 #include "models/translation/length_limit.hpp"
 #include "nn/io/atomic_file.hpp"
 
 namespace heed::cli {
 
 AttentionFile::AttentionFile(std::filesystem::path path, const Translator& translator)
-    : path_(std::move(path)), heads_(detail::attention_heads(translator.model())) {
+    : AttentionFile(std::move(path), detail::attention_heads(translator.model())) {}
+
+AttentionFile::AttentionFile(std::filesystem::path path, const Generator& generator)
+    : AttentionFile(std::move(path),
+                    detail::AttentionHeads{{0, 0, detail::attention_heads(generator.model())}}) {}
+
+AttentionFile::AttentionFile(std::filesystem::path path, const detail::AttentionHeads& heads)
+    : path_(std::move(path)), heads_(heads) {
   if (path_.extension() == ".svg") {
     format_ = Format::svg;
     limit_ = 5e6;
@@ -130,13 +138,53 @@ void AttentionFile::add(const Translator& translator, std::int64_t line, const s
     examples_.push_back(attention_example(normalize_text(text), translation));
     return;
   }
-  constexpr std::array kinds = {"source-to-source", "target-to-target", "target-to-source"};
-  for (const HeadAttention& head : translation.attention) {
-    // The layers of the program's own models have names that need no escaping.
-    json_items_ += fmt::format(R"({}{{"line":{},"layer":"{}","head":{},"kind":"{}","map":{}}})",
-                               json_items_.empty() ? "" : ",\n", line, head.layer, head.head,
-                               kinds[static_cast<int>(head.kind)], to_json(head.map));
+  for (const HeadAttention& head : translation.attention) add_json(line, head);
+}
+
+// A generation's maps are counted like target-to-source maps whose source is all that was read.
+int AttentionFile::room_after(int prompt_tokens, int least, int most) const {
+  const auto total = [&](int written) {
+    return weights_ + heads_.counts[2] * detail::attention_map_size(prompt_tokens, written);
+  };
+  int room = 0;
+  while (room < most && total(room + 1) <= limit_) ++room;
+  if (room < least) {
+    detail::fail(
+        "{} new tokens after {} would put {:.0f} weights in {}, and the limit is {:.0f}: "
+        "it has room for --max-length {}",
+        least, prompt_tokens, total(least), path_.string(), limit_, room);
   }
+  return room;
+}
+
+void AttentionFile::add(const Generator& generator, std::int64_t line, const std::string& text,
+                        const Generation& generation) {
+  AttentionExample example =
+      detail::generation_attention(generator, generation, /*every_head=*/format_ != Format::svg);
+  if (example.layers.empty()) return;
+  weights_ += heads_.counts[2] * static_cast<double>(example.layers[0].heads[0].weights.size());
+  if (format_ == Format::svg) {
+    alignments_.push_back(std::move(example.layers[0].heads[0]));
+    alignments_.back().title = fmt::format("line {}", line);
+  } else if (format_ == Format::html) {
+    example.title = normalize_text(text);
+    examples_.push_back(std::move(example));
+  } else {
+    for (AttentionLayer& layer : example.layers) {
+      for (int head = 0; head < std::ssize(layer.heads); ++head) {
+        add_json(line,
+                 {layer.name, head, AttentionKind::target_to_target, std::move(layer.heads[head])});
+      }
+    }
+  }
+}
+
+void AttentionFile::add_json(std::int64_t line, const HeadAttention& head) {
+  constexpr std::array kinds = {"source-to-source", "target-to-target", "target-to-source"};
+  // The layers of the program's own models have names that need no escaping.
+  json_items_ += fmt::format(R"({}{{"line":{},"layer":"{}","head":{},"kind":"{}","map":{}}})",
+                             json_items_.empty() ? "" : ",\n", line, head.layer, head.head,
+                             kinds[static_cast<int>(head.kind)], to_json(head.map));
 }
 
 void AttentionFile::write() const {

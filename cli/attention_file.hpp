@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/causal/generator.hpp"
 #include "models/translation/attention_maps.hpp"
 #include "models/translation/translator.hpp"
 
@@ -17,6 +18,7 @@ class AttentionFile {
   // A path that cannot be written, or that holds anything but an earlier file of this kind, is an
   // error now rather than after all the work.
   AttentionFile(std::filesystem::path path, const Translator& translator);
+  AttentionFile(std::filesystem::path path, const Generator& generator);
 
   // Refuses lines that are expected to take the file past its limit, before they are translated.
   void check_room(const Translator& translator, const std::vector<std::string>& lines,
@@ -24,11 +26,20 @@ class AttentionFile {
   // Computes the attention of a translation that was made without it, if it is within the limit.
   void add(const Translator& translator, std::int64_t line, const std::string& text,
            Translation translation);
+
+  // The longest continuation of this prompt, up to `most` tokens, that the file has room for. If
+  // that is fewer than `least`, it is an error.
+  int room_after(int prompt_tokens, int least, int most) const;
+  void add(const Generator& generator, std::int64_t line, const std::string& text,
+           const Generation& generation);
+
   void write() const;
 
  private:
   enum class Format { svg, html, json };
 
+  AttentionFile(std::filesystem::path path, const detail::AttentionHeads& heads);
+  void add_json(std::int64_t line, const HeadAttention& head);
   bool is_attention_file(const std::string& start) const;
   void check_replaceable(const std::filesystem::path& path) const;
 

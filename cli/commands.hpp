@@ -13,6 +13,8 @@ namespace heed::cli {
 void add_train_command(CLI::App& program);
 void add_translate_command(CLI::App& program);
 void add_chat_command(CLI::App& program);
+void add_generate_command(CLI::App& program);
+void add_perplexity_command(CLI::App& program);
 void add_toy_command(CLI::App& program);
 void add_score_command(CLI::App& program);
 void add_info_command(CLI::App& program);

@@ -20,10 +20,11 @@ class LineReport {
     ++skipped_;
   }
 
-  void cut(std::int64_t line) const {
-    tell(fmt::format("line {}: the output was cut at the length limit; --max-length raises it",
-                     line));
+  static std::string cut_message(std::int64_t line) {
+    return fmt::format("line {}: the output was cut at the length limit; --max-length raises it",
+                       line);
   }
+  void cut(std::int64_t line) const { tell(cut_message(line)); }
 
   void finish() const {
     if (skipped_ > 0) {

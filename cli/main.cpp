@@ -46,6 +46,8 @@ int main(int argc, char** argv) {
   heed::cli::add_train_command(program);
   heed::cli::add_translate_command(program);
   heed::cli::add_chat_command(program);
+  heed::cli::add_generate_command(program);
+  heed::cli::add_perplexity_command(program);
   heed::cli::add_score_command(program);
   heed::cli::add_info_command(program);
   heed::cli::add_toy_command(program);

@@ -10,7 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/decoding_flags.hpp"
 #include "cli/line_report.hpp"
-#include "cli/standard_output.hpp"
+#include "cli/terminal.hpp"
 
 namespace heed::cli {
 namespace {
@@ -107,7 +107,7 @@ void run_translate(DecodingFlags& flags, bool rows) {
         report.cut(options.first_line + i);
       }
     }
-    write_output(output);
+    write_model_text(output);
     if (failure) std::rethrow_exception(failure);
     if (lines.empty()) break;
     for (int i = 0; flags.attention && i < std::ssize(lines); ++i) {

@@ -22,8 +22,10 @@ struct NamedTemplate {
 
 constexpr std::array named_templates = {
     NamedTemplate{"chatml"},
-    NamedTemplate{"smollm2", "You are a helpful AI assistant named SmolLM, trained by Hugging Face"},
-    NamedTemplate{"qwen2.5", "You are Qwen, created by Alibaba Cloud. You are a helpful assistant."},
+    NamedTemplate{"smollm2",
+                  "You are a helpful AI assistant named SmolLM, trained by Hugging Face"},
+    NamedTemplate{"qwen2.5",
+                  "You are Qwen, created by Alibaba Cloud. You are a helpful assistant."},
     NamedTemplate{"qwen3", {}, true}};
 
 const NamedTemplate* find_named_template(std::string_view name) {
@@ -147,7 +149,8 @@ std::string detail::jinja_of(const std::string& name_or_jinja) {
     jinja = fmt::format(R"({{% if messages[0].role != 'system' %}}
 {{{{- '<|im_start|>system\n{}<|im_end|>\n' -}}}}
 {{% endif %}}
-)", known->default_system);
+)",
+                        known->default_system);
   }
   if (known->reasons) {
     jinja += R"({% set state = namespace(last_query_index=messages | length) %}

@@ -93,9 +93,9 @@ std::vector<Hypothesis> best_continuations(detail::CausalFrontier& frontier,
                                            const Tokenizer& tokenizer, const Prompts& prompts,
                                            const GeneratorOptions& options) {
   if (frontier.empty()) return std::vector<Hypothesis>(prompts.size(), {.cut = true});
-  const auto lists =
-      options.beam > 0 ? detail::search_by_beam(frontier, beam_options_of(options))
-                       : detail::search_by_sampling(frontier, sampling_options_of(options, prompts));
+  const auto lists = options.beam > 0 ? detail::search_by_beam(frontier, beam_options_of(options))
+                                      : detail::search_by_sampling(
+                                            frontier, sampling_options_of(options, prompts));
   const auto text_of = [&](const std::vector<int>& tokens) {
     return WrittenText(tokenizer, options.stop).finish(tokens);
   };
@@ -133,13 +133,15 @@ std::vector<Generation> generate_together(const Generator& generator, const Prom
   std::vector<Generation> results(prompts.size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     const std::vector<int>& tokens = best[i].tokens;
-    Generation& result = results[i] = {texts[i].finish(tokens), Ending::end_token, prompts[i], tokens};
+    Generation& result =
+        results[i] = {texts[i].finish(tokens), Ending::end_token, prompts[i], tokens};
     if (!best[i].cut) {
       if (texts[i].stopped()) result.ending = Ending::stop_string;
     } else if (std::ssize(tokens) == options.max_length) {
       result.ending = Ending::max_length;
     } else {
-      const bool is_full = std::ssize(prompts[i]) + std::ssize(tokens) > generator.model().context();
+      const bool is_full =
+          std::ssize(prompts[i]) + std::ssize(tokens) > generator.model().context();
       result.ending = is_full ? Ending::context : Ending::interrupted;
     }
     if (options.on_text && !streams && !result.text.empty()) options.on_text(result.text);

@@ -115,11 +115,13 @@ class Generator {
 
 namespace detail {
 
+inline constexpr DecodingSettings text_fallback = {
+    .temperature = 0.7F, .top_p = 0.9F, .max_length = 256};
+
 // The options with every setting filled in: from the config, or else from `fallback`, whose first
 // three apply only together. An option that is out of range is an error.
 GeneratorOptions settled(GeneratorOptions options, const DecodingSettings& config,
-                         const DecodingSettings& fallback = {
-                             .temperature = 0.7F, .top_p = 0.9F, .max_length = 256});
+                         const DecodingSettings& fallback = text_fallback);
 // generate_from_tokens(), which skips the start of the prompt that `kept` has already read.
 Generation generate_with_cache(const Generator& generator, const std::vector<int>& prompt,
                                const GeneratorOptions& options, PromptCache& kept);

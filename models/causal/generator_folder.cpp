@@ -228,8 +228,10 @@ Generator Generator::load(const std::filesystem::path& folder) {
 
 void Generator::save(const std::filesystem::path& folder) const {
   if (!tokenizer_.has_hugging_face_format()) {
-    detail::fail("cannot save {}: a Generator's folder needs a tokenizer in Hugging Face's format, "
-                 "such as one from Tokenizer::train_byte_level()", folder.string());
+    detail::fail(
+        "cannot save {}: a Generator's folder needs a tokenizer in Hugging Face's format, "
+        "such as one from Tokenizer::train_byte_level()",
+        folder.string());
   }
   Json generation = {{"heed_vocabulary_size", tokenizer_.size()},
                      {"heed_vocabulary_crc32", vocabulary_checksum(tokenizer_, tokenizer_.size())}};
@@ -260,8 +262,10 @@ void Generator::save(const std::filesystem::path& folder) const {
   if (!detail::holds_causal_model(folder)) {
     for (const auto& [name, bytes] : files) {
       if (!is_present(folder / name)) continue;
-      detail::fail("cannot save a model in {}: that would replace {}, which is not a language "
-                   "model's; choose another folder", folder.string(), name);
+      detail::fail(
+          "cannot save a model in {}: that would replace {}, which is not a language "
+          "model's; choose another folder",
+          folder.string(), name);
     }
   }
 

@@ -151,7 +151,8 @@ class SourceBeam {
 };
 
 template <class AnyFrontier>
-std::vector<std::vector<Hypothesis>> run_beam(AnyFrontier& frontier, const BeamOptions& options, const TextOfTokens& text_of) {
+std::vector<std::vector<Hypothesis>> run_beam(AnyFrontier& frontier, const BeamOptions& options,
+                                              const TextOfTokens& text_of) {
   std::vector<SourceBeam> beams(frontier.size(), SourceBeam(options, text_of));
   // A narrow beam never needs more of a prefix than beam + 1 tokens, as one may be the end token.
   const int first_ranked = std::min(options.beam + 1, 8);
@@ -207,7 +208,8 @@ std::vector<std::vector<Hypothesis>> beam_search(const Seq2Seq& model, const Ids
   return run_beam(frontier, options, text_of);
 }
 
-std::vector<std::vector<Hypothesis>> detail::search_by_beam(CausalFrontier& frontier, const BeamOptions& options) {
+std::vector<std::vector<Hypothesis>> detail::search_by_beam(CausalFrontier& frontier,
+                                                            const BeamOptions& options) {
   return run_beam(frontier, options, {});
 }
 

@@ -202,7 +202,8 @@ void CausalFrontier::adjust(int prefix, std::span<const float> own, std::span<fl
 
   if (penalty != 1) {
     // Counting from the normaliser turns a logit into a log-probability.
-    const auto zero = static_cast<float>(options_.scores == Scores::ranked ? normalisers_[prefix] : 0);
+    const auto zero =
+        static_cast<float>(options_.scores == Scores::ranked ? normalisers_[prefix] : 0);
     for (int token : seen) {
       const float x = own[token] - zero;
       logits[token] = zero + (x < 0 ? x * penalty : x / penalty);

@@ -83,7 +83,8 @@ struct SampleDraws {
 };
 
 template <class AnyFrontier>
-std::vector<std::vector<Hypothesis>> run_sampling(AnyFrontier& frontier, const SamplingOptions& options) {
+std::vector<std::vector<Hypothesis>> run_sampling(AnyFrontier& frontier,
+                                                  const SamplingOptions& options) {
   const int sources = frontier.size() / options.samples;
   const std::vector<std::int64_t>& numbers = options.line_numbers;
   if (!numbers.empty() && static_cast<int>(numbers.size()) != sources) {
@@ -144,7 +145,8 @@ std::vector<std::vector<Hypothesis>> sampling_search(const Seq2Seq& model, const
   return run_sampling(frontier, options);
 }
 
-std::vector<std::vector<Hypothesis>> detail::search_by_sampling(CausalFrontier& frontier, const SamplingOptions& options) {
+std::vector<std::vector<Hypothesis>> detail::search_by_sampling(CausalFrontier& frontier,
+                                                                const SamplingOptions& options) {
   return run_sampling(frontier, options);
 }
 
