@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "autograd/packed_weight.hpp"
 #include "datasets/text/unicode.hpp"
 #include "models/causal/generation_attention.hpp"
 #include "models/causal/text_stream.hpp"
@@ -13,9 +14,6 @@ namespace heed {
 namespace {
 
 using Prompts = std::vector<std::vector<int>>;
-
-// Models round their vocabulary up for speed, by a few hundred ids at most.
-constexpr int max_ids_without_token = 1023;
 
 std::string bytes_written(const Tokenizer& tokenizer, int token) {
   return token < tokenizer.size() ? tokenizer.bytes_of(token) : "";
@@ -209,11 +207,12 @@ Generator::Generator(std::unique_ptr<CausalModel> model, Tokenizer tokenizer,
     : model_(std::move(model)), tokenizer_(std::move(tokenizer)), config_(std::move(config)) {
   if (!model_) detail::fail("Generator: the model is null");
   const int vocab = model_->output().weight.size(0);
-  if (tokenizer_.size() > vocab || vocab - tokenizer_.size() > max_ids_without_token) {
+  if (tokenizer_.size() > vocab) {
     detail::fail("the tokenizer does not fit the model: it has {} tokens, and the model has {}",
                  tokenizer_.size(), vocab);
   }
   detail::settled({}, config_.defaults);
+  detail::keep_unpacked_if_large(model_->parameters());
 }
 
 std::vector<int> Generator::encode_prompt(std::string_view prompt) const {

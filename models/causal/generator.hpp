@@ -80,7 +80,7 @@ struct PromptCache;
 //   Generator::load("gpt2").generate("The capital of France", {.temperature = 0}).text
 class Generator {
  public:
-  // A tokenizer that does not fit the model's vocabulary is an error.
+  // A tokenizer with more ids than the model is an error. Ids beyond the tokenizer's give no text.
   Generator(std::unique_ptr<CausalModel> model, Tokenizer tokenizer, GeneratorConfig config = {});
 
   // From and to a folder in Hugging Face's layout. A save replaces an earlier model, and refuses to

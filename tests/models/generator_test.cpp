@@ -199,8 +199,10 @@ TEST_CASE("a generator's settings are read in the forms that folders have them")
 TEST_CASE("a tokenizer that does not fit its causal model is refused") {
   CHECK_THROWS_WITH(Generator(random_llama(258, 8), chat_bytes()),
                     mentions("259 tokens, and the model has 258"));
-  CHECK_THROWS_WITH(Generator(random_llama(2000, 8), chat_bytes()), mentions("does not fit"));
   const TemporaryFolder folder;
+  random_llama(2000, 8)->save(folder / "");
+  chat_bytes().save(folder / "tokenizer.json");
+  CHECK_THROWS_WITH(Generator::load(folder / ""), mentions("does not fit"));
   Generator(random_llama(259, 8), chat_bytes()).save(folder / "");
   Tokenizer::train_byte_level({"a"}, 259, {"<a>", "<b>", "<c>"}).save(folder / "tokenizer.json");
   CHECK_THROWS_WITH(Generator::load(folder / ""),
