@@ -10,6 +10,8 @@
 #include "models/decoding/beam.hpp"
 #include "models/language/recurrent_language_model.hpp"
 #include "models/language/transformer_language_model.hpp"
+#include "models/pretrained/gpt2.hpp"
+#include "models/pretrained/llama.hpp"
 #include "models/reading/cloze_reader.hpp"
 #include "models/reading/coattention_reader.hpp"
 #include "models/reading/flow_reader.hpp"
@@ -118,6 +120,18 @@ TEST_CASE("every module of the zoo can be hooked") {
   check_open(recurrent, [&] { return recurrent.text_loss(open_source).sum; });
   const TransformerLanguageModel decoder({4, 4, 1, 2}, words);
   check_open(decoder, [&] { return decoder.text_loss(open_source).sum; });
+}
+
+TEST_CASE("every module of Llama and GPT-2 can be hooked") {
+  const Llama llama({.vocab_size = 9,
+                     .size = 8,
+                     .layers = 1,
+                     .heads = 2,
+                     .key_value_heads = 1,
+                     .variant = LlamaConfig::Variant::qwen3});
+  check_open(llama, [&] { return llama.loss(open_source).sum; });
+  const Gpt2 gpt2({.vocab_size = 9, .size = 8, .layers = 1, .heads = 2, .context = 4});
+  check_open(gpt2, [&] { return gpt2.loss(open_source).sum; });
 }
 
 TEST_CASE("patching the encoder's output makes a translator read the other source") {

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "autograd/recompute.hpp"
 #include "nn/additive_attention.hpp"
 #include "nn/dot_attention.hpp"
 #include "nn/losses.hpp"
@@ -201,6 +202,26 @@ TEST_CASE("a recurrent layer's outputs and final states are hooked separately") 
   const RecurrentState next = cell(select(x, 1, 0));
   CHECK(agree(next.hidden, step.hidden + 1));
   CHECK(agree(next.cell, step.cell + 3));
+}
+
+TEST_CASE("recompute keeps to the hooks that were open in the forward pass") {
+  const PlainStack model;
+  const Tensor x = randn({2, 3});
+  const auto hooked = [&](bool checkpoint) {
+    Hooks hooks(model);
+    hooks.replace("layers.0", [](const Tensor& y) { return 3 * y; });
+    return checkpoint ? recompute(model, x) : model(x);
+  };
+  CHECK(agree(result_and_gradients([&] { return hooked(true); }, model.parameters()),
+              result_and_gradients([&] { return hooked(false); }, model.parameters())));
+
+  const std::vector<Tensor> plain =
+      result_and_gradients([&] { return model(x); }, model.parameters());
+  const Tensor y = recompute(model, x);
+  Hooks opened_later(model);
+  opened_later.replace("layers.0", zeroed_output);
+  CHECK(!agree(model(x), y));
+  CHECK(agree(result_and_gradients([&] { return Tensor(y); }, model.parameters()), plain));
 }
 
 TEST_CASE("a hook that cannot act is an error") {
