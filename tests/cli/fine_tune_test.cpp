@@ -41,6 +41,17 @@ TEST_CASE("T5 is fine-tuned with a prefix that it keeps, and frozen parts stay a
              mentions("--init"));
 }
 
+TEST_CASE("a T5 folder from transformers 5 is fine-tuned, and learns to write its added token") {
+  const TemporaryFolder folder;
+  const std::string t5 = HEED_FIXTURES "/t5-version-5", out = folder / "tuned";
+  const std::string pairs = folder.write("pairs.tsv", "the dog\tder <sep> Hund\n");
+  REQUIRE(run_program({"train", "--init", t5, "--train", pairs, "--out", out, "--hold-out", "0",
+                       "--steps", "80", "--rate", "0.03", "--dropout", "0", "--threads", "1"})
+              .status == 0);
+  CHECK(std::filesystem::exists(folder / "tuned/tokenizer.json"));
+  CHECK_THAT(run_program({"translate", out}, "the dog\n").out, mentions("<sep> Hund"));
+}
+
 TEST_CASE("a translator starts from word vectors, frozen or tuned") {
   const TemporaryFolder folder;
   const std::string pairs = folder.write("pairs.tsv", "dog dog dog\tHund\ndog cat\tKatze\n");

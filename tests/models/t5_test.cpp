@@ -70,6 +70,22 @@ TEST_CASE("T5 works with every decoding method, a prefix and the viewer, and is 
         t5.score({"a cat"}, {"der Hund"}));
 }
 
+TEST_CASE("T5 opens from shards and tokenizer.json, with an added token, and is saved so") {
+  const Translator t5 = Translator::load(t5_fixtures / "t5-version-5");
+  const Translator original = Translator::load(t5_fixtures / "t5-relu");
+  CHECK(t5.score({"a cat"}, {"der Hund"}) == original.score({"a cat"}, {"der Hund"}));
+  const std::vector<int> ids = {3,  8, 3,  11, 8,  6,  132,
+                                19, 4, 15, 16, 22, 23, 10};  // transformers'
+  CHECK(t5.tokenizer().encode("a cat<sep>der Hund") == ids);
+
+  // Each save leaves the tokenizer of the model before it, under the other file's name.
+  const TemporaryFolder folder;
+  for (const Translator* model : {&t5, &original, &t5}) {
+    model->save(folder / "");
+    CHECK(Translator::load(folder / "").tokenizer().serialize() == model->tokenizer().serialize());
+  }
+}
+
 TEST_CASE("a Hugging Face folder that heed cannot run is refused by name") {
   const TemporaryFolder folder;
   std::filesystem::copy(t5_fixtures / "t5-relu", folder / "model");
