@@ -11,12 +11,12 @@ from time import perf_counter
 Step = Callable[[], object]
 
 
-def median_milliseconds(step: Step, seconds: float) -> float:
-    """After three steps to warm up, the median of at least five."""
-    for _ in range(3):
+def median_milliseconds(step: Step, seconds: float, long_steps: bool = False) -> float:
+    """After three steps to warm up, the median of at least five. For long steps, one and one."""
+    for _ in range(1 if long_steps else 3):
         step()
     marks = [perf_counter()]
-    while len(marks) <= 5 or marks[-1] - marks[0] < seconds:
+    while len(marks) <= (1 if long_steps else 5) or marks[-1] - marks[0] < seconds:
         step()
         marks.append(perf_counter())
     return 1000 * median(end - start for start, end in zip(marks, marks[1:], strict=False))
@@ -27,13 +27,13 @@ def peak_megabytes() -> int:
     return peak >> (20 if sys.platform == "darwin" else 10)
 
 
-def main(workloads: Mapping[str, Callable[[int], Step]]) -> None:
+def main(workloads: Mapping[str, Callable[[int], Step]], long_steps: bool = False) -> None:
     """Times one of `workloads`, each of which takes the thread count and returns a step."""
     parser = argparse.ArgumentParser()
     parser.add_argument("name", choices=workloads)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=3)
     options = parser.parse_args()
-    ms = median_milliseconds(workloads[options.name](options.threads), options.seconds)
+    ms = median_milliseconds(workloads[options.name](options.threads), options.seconds, long_steps)
     row = {"workload": options.name, "threads": options.threads, "ms": round(ms, 2)}
     print(json.dumps(row | {"peak_rss_mb": peak_megabytes()}))

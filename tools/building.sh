@@ -81,3 +81,12 @@ peer_python() {
   fi
   echo "$peers/bin/python"
 }
+
+# The same, with llama.cpp, which pip compiles for this CPU.
+peer_python_with_llama_cpp() {
+  local python
+  python=$(peer_python) || exit 1
+  "$python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+    llama-cpp-python gguf >&2 || exit 1
+  echo "$python"
+}

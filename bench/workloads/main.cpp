@@ -15,13 +15,13 @@
 
 namespace {
 
-// After three steps to warm up, the median of at least five.
-double median_milliseconds(const std::function<void()>& step, double seconds) {
+// After three steps to warm up, the median of at least five. For long steps it is one and one.
+double median_milliseconds(const std::function<void()>& step, double seconds, bool long_steps) {
   using Clock = std::chrono::steady_clock;
-  for (int i = 0; i < 3; ++i) step();
+  for (int i = 0; i < (long_steps ? 1 : 3); ++i) step();
   std::vector<double> times;
   const auto end = Clock::now() + std::chrono::duration<double>(seconds);
-  while (times.size() < 5 || Clock::now() < end) {
+  while (times.size() < (long_steps ? 1 : 5) || Clock::now() < end) {
     const auto start = Clock::now();
     step();
     times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
@@ -38,9 +38,9 @@ double gigaflops(const std::function<void()>& step) {
   return flops / 1e9;
 }
 
-void print_profile(const std::function<void()>& step) {
+void print_profile(const std::function<void()>& step, int steps) {
   const heed::Profile profile;
-  for (int i = 0; i < 10; ++i) step();
+  for (int i = 0; i < steps; ++i) step();
   fmt::print(stderr, "{}", profile.table());
 }
 
@@ -64,7 +64,8 @@ long peak_megabytes() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::vector<Workload> all = workloads();
+  std::vector<Workload> all = workloads();
+  for (const Workload& workload : language_workloads()) all.push_back(workload);
   std::vector<std::string> known, names;
   known.reserve(all.size());
   for (const Workload& workload : all) known.push_back(workload.name);
@@ -73,12 +74,12 @@ int main(int argc, char** argv) {
   bool flops = false, profile = false;
 
   CLI::App app("Times heed's benchmark workloads. Example: ./run bench small-ops --threads 2");
-  app.add_option("names", names, "The workloads to run (default: all)")
+  app.add_option("names", names, "The workloads to run (default: all but lm-* and matmul)")
       ->check(CLI::IsMember(known));
   app.add_option("--threads", threads, "Threads to use")->check(CLI::Range(1, 1024));
   app.add_option("--seconds", seconds, "How long to time each one")->check(CLI::Range(0.0, 3600.0));
   app.add_flag("--flops", flops, "Add the work of one step's matrix products");
-  app.add_flag("--profile", profile, "Print each operation's time in ten more steps");
+  app.add_flag("--profile", profile, "Print each operation's time in some more steps");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -94,12 +95,12 @@ int main(int argc, char** argv) {
     heed::manual_seed(0);
     const Workload& workload = all[std::find(known.begin(), known.end(), name) - known.begin()];
     const std::function<void()> step = workload.make();
-    const double milliseconds = median_milliseconds(step, seconds);
+    const double milliseconds = median_milliseconds(step, seconds, workload.long_steps);
     fmt::print(R"({{"workload": "{}", "threads": {}, "ms": {:.2f}, "peak_rss_mb": {})", name,
                threads, milliseconds, peak_megabytes());
     if (flops) fmt::print(R"(, "matmul_gflop": {:.3f})", gigaflops(step));
     fmt::print("}}\n");
     std::fflush(stdout);
-    if (profile) print_profile(step);
+    if (profile) print_profile(step, workload.long_steps ? 1 : 10);
   }
 }

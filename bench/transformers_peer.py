@@ -1,0 +1,47 @@
+"""The lm-* workloads in transformers: SmolLM2-135M's sizes, with random float32 weights."""
+
+import timing
+import torch
+from transformers import LlamaConfig, LlamaForCausalLM
+
+
+def smollm(threads: int) -> LlamaForCausalLM:
+    torch.set_num_threads(threads)
+    config = LlamaConfig(
+        vocab_size=49152,
+        hidden_size=576,
+        num_hidden_layers=30,
+        num_attention_heads=9,
+        num_key_value_heads=3,
+        intermediate_size=1536,
+        max_position_embeddings=8192,
+        tie_word_embeddings=True,
+        eos_token_id=None,
+        attn_implementation="sdpa",
+    )
+    return LlamaForCausalLM(config).eval()
+
+
+def reading(threads: int, length: int) -> timing.Step:
+    """Into an empty cache, with logits for the last position only."""
+    model, prompt = smollm(threads), torch.randint(49152, (1, length))
+
+    def step() -> None:
+        with torch.inference_mode():
+            model(prompt, logits_to_keep=1)
+
+    return step
+
+
+def writing(threads: int, length: int) -> timing.Step:
+    model = smollm(threads)
+    return lambda: model.generate(torch.tensor([[100]]), max_new_tokens=length, do_sample=False)
+
+
+if __name__ == "__main__":
+    workloads = {
+        "lm-prompt": lambda threads: reading(threads, 512),
+        "lm-prompt-long": lambda threads: reading(threads, 4096),
+        "lm-generate": lambda threads: writing(threads, 128),
+    }
+    timing.main(workloads, long_steps=True)

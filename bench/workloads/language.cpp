@@ -1,0 +1,60 @@
+// Language models with random weights, through the Generator that `heed chat` uses.
+
+#include <heed/language.hpp>
+#include <memory>
+
+#include "bench/workloads/workloads.hpp"
+
+namespace {
+
+std::vector<int> random_tokens(int count, int below) {
+  std::vector<int> tokens(count);
+  for (int& token : tokens) token = heed::default_random().below(below);
+  return tokens;
+}
+
+// SmolLM2-135M's sizes. It has no end token, so it writes as many tokens as it is asked for.
+std::function<void()> smollm_step(int read, int written) {
+  const heed::LlamaConfig config = {.vocab_size = 49152,
+                                    .size = 576,
+                                    .layers = 30,
+                                    .heads = 9,
+                                    .key_value_heads = 3,
+                                    .feed_forward_size = 1536,
+                                    .context = 8192,
+                                    .rope_base = 100000};
+  const auto generator = std::make_shared<heed::Generator>(
+      std::make_unique<heed::Llama>(config), heed::Tokenizer::train_byte_level({"a"}, 257));
+  return [generator, written, prompt = random_tokens(read, config.vocab_size)] {
+    const heed::Generation result =
+        generator->generate_from_tokens(prompt, {.temperature = 0, .max_length = written});
+    if (std::ssize(result.tokens) != written) throw heed::Error("the model stopped early");
+  };
+}
+
+// A small Llama on one long sequence, for the growth of its memory.
+std::function<void()> long_training_step(int length) {
+  const heed::LlamaConfig config = {
+      .vocab_size = 1024, .size = 256, .layers = 2, .heads = 4, .context = length};
+  const auto model = std::make_shared<heed::Llama>(config);
+  const auto adam = std::make_shared<heed::Adam>(model->parameters());
+  return [model, adam,
+          tokens = heed::Ids({1, length + 1}, random_tokens(length + 1, config.vocab_size))] {
+    adam->zero_grad();
+    model->loss(tokens).backward();
+    adam->step();
+  };
+}
+
+}  // namespace
+
+std::vector<Workload> language_workloads() {
+  const auto long_one = [](const char* name, std::function<std::function<void()>()> make) {
+    return Workload{.name = name, .make = std::move(make), .by_default = false, .long_steps = true};
+  };
+  return {long_one("lm-prompt", [] { return smollm_step(512, 1); }),
+          long_one("lm-prompt-long", [] { return smollm_step(4096, 1); }),
+          long_one("lm-generate", [] { return smollm_step(1, 128); }),
+          long_one("lm-train-4096", [] { return long_training_step(4096); }),
+          long_one("lm-train-8192", [] { return long_training_step(8192); })};
+}
