@@ -10,6 +10,7 @@ from pathlib import Path
 import gguf
 import llama_cpp
 import numpy as np
+
 import timing
 
 VOCAB, SIZE, LAYERS, HEADS, KEY_VALUE_HEADS, HIDDEN = 49152, 576, 30, 9, 3, 1536

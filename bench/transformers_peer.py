@@ -1,8 +1,9 @@
 """The lm-* workloads in transformers: SmolLM2-135M's sizes, with random float32 weights."""
 
-import timing
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
+
+import timing
 
 
 def smollm(threads: int) -> LlamaForCausalLM:
