@@ -11,6 +11,7 @@
 #include "autograd/ops/arithmetic.hpp"
 #include "autograd/ops/compare.hpp"
 #include "autograd/ops/create.hpp"
+#include "autograd/ops/more_functions.hpp"
 
 namespace heed {
 
@@ -83,6 +84,20 @@ Tensor gelu_tanh_slope(const Tensor& x) {
                     gelu_tanh_curvature);
 }
 
+Tensor erf_slope(const Tensor& x) {
+  return exp(-square(x)) * (2 * std::numbers::inv_sqrtpi_v<float>);
+}
+
+// With s = σ(x), the slope of x s is s + x s (1 - s), and the slope of that is as follows.
+Tensor silu_curvature(const Tensor& x) {
+  const Tensor s = sigmoid(x);
+  return s * (1 - s) * (2 + x * (1 - 2 * s));
+}
+
+Tensor silu_slope(const Tensor& x) {
+  return with_slope("silu_slope", x, vectorised(Function::silu_slope, x), silu_curvature);
+}
+
 }  // namespace
 
 Tensor exp(const Tensor& x) {
@@ -91,13 +106,19 @@ Tensor exp(const Tensor& x) {
 }
 
 Tensor log(const Tensor& x) {
-  Tensor y = elementwise(operand("log", x), [](float v) { return std::log(v); });
+  Tensor y = vectorised(Function::log, operand("log", x));
   return with_rule("log", x, y, x, [](const auto& dy, const auto& x) { return dy / x; });
 }
 
 Tensor sqrt(const Tensor& x) {
   Tensor y = elementwise(operand("sqrt", x), [](float v) { return std::sqrt(v); });
   return with_rule("sqrt", x, y, y, [](const auto& dy, const auto& y) { return dy / (2 * y); });
+}
+
+Tensor rsqrt(const Tensor& x) {
+  Tensor y = vectorised(Function::rsqrt, operand("rsqrt", x));
+  return with_rule("rsqrt", x, y, y,
+                   [](const auto& dy, const auto& y) { return -0.5F * dy * y * y * y; });
 }
 
 Tensor square(const Tensor& x) {
@@ -150,6 +171,10 @@ Tensor cos(const Tensor& x) {
   });
 }
 
+Tensor erf(const Tensor& x) {
+  return with_slope("erf", x, vectorised(Function::erf, operand("erf", x)), erf_slope);
+}
+
 Tensor tanh(const Tensor& x) {
   Tensor y = vectorised(Function::tanh, operand("tanh", x));
   return with_rule("tanh", x, y, y, [](const auto& dy, const auto& y) { return dy * (1 - y * y); });
@@ -174,6 +199,10 @@ Tensor relu(const Tensor& x) {
   return with_rule(
       "relu", x, y, y, [](float dy, float y) { return y <= 0 ? 0 : dy; },
       [](const Tensor& dy, const Tensor& y) { return where(y <= 0, 0, dy); });
+}
+
+Tensor silu(const Tensor& x) {
+  return with_slope("silu", x, vectorised(Function::silu, operand("silu", x)), silu_slope);
 }
 
 Tensor gelu(const Tensor& x) {

@@ -30,7 +30,7 @@ Tensor running_sums(const Tensor& x, int dim, bool backwards) {
     }
   };
   detail::parallel_for(a.outer, std::int64_t{8} * a.size * a.inner, some_blocks);
-  return record("cumsum", y, {x}, [=](const Tensor& dy, Gradients& dx) {
+  return detail::record_linear("cumsum", y, {x}, [=](const Tensor& dy, Gradients& dx) {
     dx[0] += running_sums(dy, dim, !backwards);
   });
 }
