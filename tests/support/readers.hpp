@@ -5,6 +5,7 @@
 #include <heed/numpy.hpp>
 
 #include "cli/toml_settings.hpp"
+#include "tests/support/einsum.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 // Every reader that heed has, for the fuzzer and for the tests that replay what it found. Given any
@@ -109,6 +110,7 @@ inline std::vector<Reader> all_readers() {
            }},
           {"text", "a", read_and_score},
           {"compressed", "a", [](const Path& file) { read_first_lines(file); }},
+          {"einsum", "a", [](const Path& file) { einsum_on_ones(contents_of(file)); }},
           {"toml", "a.toml", [](const Path& file) { cli::read_toml_settings(file); }},
           {"messages", "a.jsonl",
            [](const Path& file) {

@@ -15,7 +15,8 @@ using FusedOperations = std::set<std::string>;
 inline FusedOperations fused_operations(const Profile& profile) {
   const FusedOperations all{
       "additive_scores", "cross_entropy", "dot_attention", "layer_norm", "linear_cross_entropy",
-      "recurrence",      "rms_norm",      "rope",          "silu_gate",  "tiled_attention"};
+      "recurrence",      "rms_norm",      "rope",          "silu_gate",  "tiled_attention",
+      "convolution",     "max_pool"};
   FusedOperations seen;
   for (const Profile::Row& row : profile.rows()) {
     if (all.contains(row.name)) seen.insert(row.name);
