@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 HERE = Path(__file__).parent
-TRAINING = ["gru-small", "lstm-attention", "transformer", "bilstm-classifier"]
+TRAINING = ["gru-small", "lstm-attention", "transformer", "bilstm-classifier", "cnn"]
 DECODING = ["decode-one", "decode-batch"]
 WORKLOADS = [*(f"train-{name}" for name in TRAINING), *DECODING, "small-ops"]
 COLUMNS = ["Workload", "heed, ms", "PyTorch, ms", "Speed-up", "CTranslate2, ms", "Speed-up"]

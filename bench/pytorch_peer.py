@@ -62,6 +62,15 @@ def train_classifier() -> Step:
     )
 
 
+def train_cnn() -> Step:
+    model = nn.Sequential()
+    for inputs, outputs in [(3, 32), (32, 64), (64, 128)]:
+        model += nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2))
+    model += nn.Sequential(nn.Flatten(), nn.Linear(128 * 4 * 4, 10))
+    images, labels = torch.randn(64, 3, 32, 32), torch.randint(10, (64,))
+    return training_step(model, lambda: functional.cross_entropy(model(images), labels))
+
+
 class Transformer(nn.Module):
     """Post-norm, with tied embeddings, and dropout only on embeddings and residual branches."""
 
@@ -188,6 +197,7 @@ WORKLOADS: dict[str, Callable[[], Step]] = {
     "train-lstm-attention": lambda: train_attention_rnn(True, 8000, 256, 64, 16),
     "train-transformer": train_transformer,
     "train-bilstm-classifier": train_classifier,
+    "train-cnn": train_cnn,
     "decode-one": lambda: decode(1),
     "decode-batch": lambda: decode(32),
     "small-ops": small_ops,

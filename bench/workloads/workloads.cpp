@@ -1,6 +1,7 @@
 #include "bench/workloads/workloads.hpp"
 
 #include <heed.hpp>
+#include <heed/ops.hpp>
 
 using namespace heed;
 
@@ -89,6 +90,28 @@ Step train_classifier() {
       });
 }
 
+// Three blocks of 3 x 3 convolution, ReLU and 2 x 2 max pooling, and a linear head.
+struct Cnn : Module {
+  std::vector<Conv2d> blocks = children("blocks", 3, [](int i) {
+    constexpr int channels[] = {3, 32, 64, 128};
+    return Conv2d(channels[i], channels[i + 1], 3, {.padding = 1});
+  });
+  Linear output = child("output", Linear(128 * 4 * 4, 10));
+
+  Tensor operator()(Tensor x) const {
+    for (const Conv2d& block : blocks) x = max_pool2d(relu(block(x)), 2);
+    return output(flatten(x, 1));
+  }
+};
+
+Step train_cnn() {
+  const auto model = std::make_shared<Cnn>();
+  return training_step(*model,
+                       [model, images = randn({64, 3, 32, 32}), labels = random_ids({64}, 0, 10)] {
+                         return cross_entropy((*model)(images), labels);
+                       });
+}
+
 std::shared_ptr<Seq2Seq> small_transformer() {
   return make_seq2seq({.architecture = Architecture::transformer,
                        .vocab_size = 10000,
@@ -138,6 +161,7 @@ std::vector<Workload> workloads() {
        [] { return train_attention_rnn(CellType::lstm, 8000, 256, 64, 16); }},
       {"train-transformer", train_transformer},
       {"train-bilstm-classifier", train_classifier},
+      {"train-cnn", train_cnn},
       {"decode-one", [] { return decode(1); }},
       {"decode-batch", [] { return decode(32); }},
       {"small-ops", small_ops},
