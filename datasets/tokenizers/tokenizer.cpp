@@ -5,7 +5,6 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "autograd/error.hpp"
@@ -16,6 +15,7 @@
 #include "datasets/text/unicode.hpp"
 #include "datasets/tokenizers/backend.hpp"
 #include "datasets/tokenizers/pipeline/bpe_training.hpp"
+#include "datasets/tokenizers/pipeline/parsed_file.hpp"
 #include "datasets/tokenizers/pipeline/pipeline.hpp"
 #include "datasets/tokenizers/pipeline/t5_pipeline.hpp"
 #include "datasets/tokenizers/subwords.hpp"
@@ -25,6 +25,7 @@ namespace heed {
 namespace {
 
 bool is_blank(const std::string& text) {
+  if (std::ranges::any_of(text, [](char c) { return c > ' ' && c < 0x7F; })) return false;
   if (!detail::is_utf8(text)) {
     // Parts of characters: bytes that follow a first byte, and the first bytes of spaces.
     return std::ranges::all_of(text, [](unsigned char byte) {
@@ -37,31 +38,6 @@ bool is_blank(const std::string& text) {
 
 bool is_json_file(const std::string& bytes, const std::string& name) {
   return bytes.starts_with('{') || name.ends_with(".json");
-}
-
-// Brackets are counted before parsing, as a file of nothing else would take gigabytes.
-nlohmann::json parse_tokenizer_json(const std::string& bytes, const std::string& name) {
-  constexpr int max_depth = 32;
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const char c = bytes[i];
-    if (c == '\\') ++i;
-    if (c == '"') quoted = !quoted;
-    if (quoted) continue;
-    if (c == ']' || c == '}') --depth;
-    if ((c == '[' || c == '{') && ++depth > max_depth) {
-      detail::fail("{} is damaged: its JSON is nested too deeply", name);
-    }
-  }
-  try {
-    return nlohmann::json::parse(bytes);
-  } catch (const nlohmann::json::parse_error& error) {
-    detail::fail("{} is damaged, or not a heed tokenizer: it is not valid JSON at byte {}", name,
-                 error.byte);
-  } catch (const nlohmann::json::out_of_range&) {
-    detail::fail("{} is damaged: it has a number that is too large", name);
-  }
 }
 
 // A function that reports a stage, with the seconds since this call.
@@ -159,11 +135,11 @@ Tokenizer Tokenizer::deserialize(const std::string& bytes, const std::string& na
     return Tokenizer(std::make_shared<State>(bytes, detail::subword_backend(bytes, name)));
   }
   // Hugging Face's file and heed's list of words are both called tokenizer.json.
-  const nlohmann::json json = parse_tokenizer_json(bytes, name);
-  if (json.contains("model") && !json.contains("kind")) {
-    return Tokenizer(std::make_shared<State>(bytes, detail::pipeline::read_pipeline(json, name)));
+  const detail::pipeline::ParsedFile file = detail::pipeline::parse_file(bytes, name);
+  if (file.json.contains("model") && !file.json.contains("kind")) {
+    return Tokenizer(std::make_shared<State>(bytes, detail::pipeline::read_pipeline(file, name)));
   }
-  return Tokenizer(std::make_shared<State>(detail::read_word_list(json, name)));
+  return Tokenizer(std::make_shared<State>(detail::read_word_list(file.json, name)));
 }
 
 Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {
@@ -175,7 +151,8 @@ Tokenizer Tokenizer::load_t5(const std::filesystem::path& path, int vocab) {
         std::make_shared<State>(bytes, detail::t5_subword_backend(bytes, name, vocab)));
   }
   return Tokenizer(std::make_shared<State>(
-      bytes, detail::pipeline::read_t5_pipeline(parse_tokenizer_json(bytes, name), name, vocab)));
+      bytes,
+      detail::pipeline::read_t5_pipeline(detail::pipeline::parse_file(bytes, name), name, vocab)));
 }
 
 void Tokenizer::save(const std::filesystem::path& path) const {

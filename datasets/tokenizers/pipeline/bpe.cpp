@@ -22,30 +22,15 @@ struct Merge {
   int result;
 };
 
-// A merge is written "a b", or ["a", "b"] since tokens may hold spaces.
-std::pair<std::string_view, std::string_view> parts_of_merge(const nlohmann::json& merge) {
-  if (merge.is_string()) {
-    const std::string_view line = merge.get_ref<const std::string&>();
-    const std::size_t space = line.find(' ');
-    if (space != line.npos && space == line.rfind(' ')) {
-      return {line.substr(0, space), line.substr(space + 1)};
-    }
-  } else if (merge.is_array() && merge.size() == 2 && merge[0].is_string() &&
-             merge[1].is_string()) {
-    return {merge[0].get_ref<const std::string&>(), merge[1].get_ref<const std::string&>()};
-  }
-  fail("model.merges has {:.100}, which is not a pair of tokens", merge.dump());
-}
-
 class Bpe final : public WordModel {
  public:
-  explicit Bpe(const Section& model)
-      : vocabulary_(Vocabulary::read(model.section("vocab"))),
+  Bpe(const Section& model, const ParsedFile& file)
+      : vocabulary_(Vocabulary::of_ids(file.ids)),
         fuse_unknown_(model.flag("fuse_unk", false)),
         byte_fallback_(model.flag("byte_fallback", false)),
         whole_words_first_(model.flag("ignore_merges", false)) {
     if (model.has("unk_token")) unknown_ = id_of(model.text("unk_token"), "model.unk_token");
-    read_merges(model.list("merges"));
+    index_merges(file.merges);
   }
 
   void encode(std::string_view word, const std::vector<bool>& avoided,
@@ -71,23 +56,24 @@ class Bpe final : public WordModel {
     return *id;
   }
 
-  void read_merges(const nlohmann::json& list) {
+  void index_merges(const std::vector<std::pair<std::string, std::string>>& list) {
     merges_.reserve(list.size());
+    const std::vector<std::string>& tokens = vocabulary_.tokens();
     std::string joined;
-    for (const nlohmann::json& merge : list) {
-      // The first line of a merges.txt sometimes comes along.
-      if (merge.is_string() && merge.get_ref<const std::string&>().starts_with("#version"))
-        continue;
-      const auto [left, right] = parts_of_merge(merge);
+    for (const auto& [left, right] : list) {
       joined.assign(left).append(right);
+      // Merges usually make the tokens in order, which saves a look-up.
+      const int next = merges_.empty() ? 0 : merges_.back().result + 1;
+      const bool is_next = next < std::ssize(tokens) && tokens[next] == joined;
       merges_.push_back({id_of(left, "model.merges"), id_of(right, "model.merges"),
-                         static_cast<int>(merges_.size()), id_of(joined, "model.merges")});
+                         static_cast<int>(merges_.size()),
+                         is_next ? next : id_of(joined, "model.merges")});
     }
     // A pair that is listed twice has its later rank.
     std::ranges::sort(merges_, {}, [](const Merge& merge) {
       return std::tuple(merge.left, merge.right, -merge.rank);
     });
-    first_merge_.assign(vocabulary_.tokens().size() + 1, 0);
+    first_merge_.assign(tokens.size() + 1, 0);
     for (const Merge& merge : merges_) ++first_merge_[merge.left + 1];
     std::partial_sum(first_merge_.begin(), first_merge_.end(), first_merge_.begin());
   }
@@ -170,14 +156,16 @@ class Bpe final : public WordModel {
 
 }  // namespace
 
-std::unique_ptr<WordModel> read_bpe(const Section& model) {
+std::unique_ptr<WordModel> read_bpe(const Section& model, const ParsedFile& file) {
   model.allow({"vocab", "merges", "unk_token", "fuse_unk", "byte_fallback", "ignore_merges",
                "dropout", "continuing_subword_prefix", "end_of_word_suffix"});
   if (model.has("dropout") && model.json().at("dropout") != 0) model.refuse("dropout");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
     if (!model.text(key, "").empty()) model.refuse(key);
   }
-  return std::make_unique<Bpe>(model);
+  model.section("vocab");  // these two only check the kind of value
+  model.list("merges");
+  return std::make_unique<Bpe>(model, file);
 }
 
 }  // namespace heed::detail::pipeline

@@ -69,6 +69,7 @@ std::string_view last_character(std::string_view text) {
 }
 
 char32_t code_point_of(std::string_view character) {
+  if (character.size() == 1) return static_cast<unsigned char>(character[0]);
   utf8proc_int32_t c = 0;
   read_character(character, c);
   return static_cast<char32_t>(c);
@@ -106,7 +107,10 @@ std::string spell_bytes(std::string_view bytes) {
 
 std::optional<std::string> bytes_spelled_by(std::string_view token) {
   std::string bytes;
-  for (const char32_t c : code_points(token)) {
+  while (!token.empty()) {
+    const std::string_view letter = first_character(token);
+    token.remove_prefix(letter.size());
+    const char32_t c = code_point_of(letter);
     if (c >= byte_alphabet.bytes.size() || byte_alphabet.bytes[c] < 0) return std::nullopt;
     bytes += static_cast<char>(byte_alphabet.bytes[c]);
   }

@@ -62,12 +62,14 @@ std::string TokenDecoder::bytes_of(const std::string& token, bool is_verbatim) c
     }
   }
   std::string bytes = spaced_ && !token.empty() ? " " : "";
-  for (std::string_view rest = token; !rest.empty();) {
-    const bool is_mark = !space_mark_.empty() && rest.starts_with(space_mark_);
-    bytes += is_mark ? ' ' : rest[0];
-    rest.remove_prefix(is_mark ? space_mark_.size() : 1);
+  std::string_view rest = token;
+  for (std::size_t at = 0; !space_mark_.empty() && (at = rest.find(space_mark_)) != rest.npos;) {
+    bytes.append(rest.substr(0, at)) += ' ';
+    rest.remove_prefix(at + space_mark_.size());
   }
-  return byte_level_ && !is_verbatim ? bytes_spelled_by(bytes).value_or(bytes) : bytes;
+  bytes += rest;
+  if (byte_level_ && !is_verbatim) return bytes_spelled_by(bytes).value_or(bytes);
+  return bytes;
 }
 
 }  // namespace heed::detail::pipeline

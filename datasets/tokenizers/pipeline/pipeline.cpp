@@ -1,8 +1,8 @@
 #include "datasets/tokenizers/pipeline/pipeline.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "autograd/error.hpp"
 #include "datasets/text/unicode.hpp"
@@ -18,19 +18,19 @@
 namespace heed::detail::pipeline {
 namespace {
 
-std::unique_ptr<WordModel> read_word_model(const Section& model) {
+std::unique_ptr<WordModel> read_word_model(const Section& model, const ParsedFile& parsed) {
   // Early files, such as GPT-2's and T5's, do not state the type.
   const char* implied = model.has("merges") ? "BPE" : model.has("unk_id") ? "Unigram" : nullptr;
   const std::string type = implied != nullptr ? model.text("type", implied) : model.text("type");
-  if (type == "BPE") return read_bpe(model);
+  if (type == "BPE") return read_bpe(model, parsed);
   if (type == "Unigram") return read_unigram(model);
   fail("heed does not implement the model {:.100}; it reads BPE and Unigram", type);
 }
 
 class Pipeline final : public TokenizerBackend {
  public:
-  explicit Pipeline(const Section& file)
-      : model_(read_word_model(file.section("model"))),
+  Pipeline(const Section& file, const ParsedFile& parsed)
+      : model_(read_word_model(file.section("model"), parsed)),
         normalizer_(file),
         pre_tokenizer_(file, normalizer_.may_trim_start()),
         added_(read_added_tokens(file, model_->vocabulary())),
@@ -127,15 +127,15 @@ class Pipeline final : public TokenizerBackend {
 
 }  // namespace
 
-std::unique_ptr<TokenizerBackend> read_pipeline(const nlohmann::json& json,
+std::unique_ptr<TokenizerBackend> read_pipeline(const ParsedFile& parsed,
                                                 const std::string& name) try {
-  const Section file(json, "");
+  const Section file(parsed.json, "");
   // Truncation and padding are settings of the last call made before the file was saved.
   // `transformers` does not keep to them either.
   file.allow({"version", "truncation", "padding", "added_tokens", "normalizer", "pre_tokenizer",
               "model", "post_processor", "decoder"});
   if (file.text("version", "1.0") != "1.0") file.refuse("version");
-  return std::make_unique<Pipeline>(file);
+  return std::make_unique<Pipeline>(file, parsed);
 } catch (const Error& error) {
   fail("{}: {}", name, error.what());
 }

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "datasets/tokenizers/backend.hpp"
+#include "datasets/tokenizers/pipeline/parsed_file.hpp"
 
 // Hugging Face's tokenizer.json describes a pipeline, and this folder has a file for each stage:
 //
@@ -15,7 +15,6 @@
 namespace heed::detail::pipeline {
 
 // `name` stands for the file in errors.
-std::unique_ptr<TokenizerBackend> read_pipeline(const nlohmann::json& json,
-                                                const std::string& name);
+std::unique_ptr<TokenizerBackend> read_pipeline(const ParsedFile& parsed, const std::string& name);
 
 }  // namespace heed::detail::pipeline

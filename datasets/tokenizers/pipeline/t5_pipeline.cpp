@@ -51,9 +51,9 @@ class T5Pipeline final : public TokenizerBackend {
 
 }  // namespace
 
-std::unique_ptr<TokenizerBackend> read_t5_pipeline(const nlohmann::json& json,
+std::unique_ptr<TokenizerBackend> read_t5_pipeline(const ParsedFile& parsed,
                                                    const std::string& name, int vocab) {
-  std::unique_ptr<TokenizerBackend> file = read_pipeline(json, name);
+  std::unique_ptr<TokenizerBackend> file = read_pipeline(parsed, name);
   if (file->find("<pad>") != pad_token || file->find("</s>") != t5_tokens.end ||
       file->special_tokens().unknown != t5_tokens.unknown) {
     fail("{}: T5's first three tokens must be pad, end and unknown", name);

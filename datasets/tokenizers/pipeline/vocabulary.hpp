@@ -1,12 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 #include <vector>
-
-#include "datasets/tokenizers/pipeline/section.hpp"
 
 namespace heed::detail::pipeline {
 
@@ -14,10 +13,7 @@ namespace heed::detail::pipeline {
 class Vocabulary {
  public:
   explicit Vocabulary(std::vector<std::string> tokens);
-  static Vocabulary read(const Section& ids);  // {"token": id, ...}
-  // The index refers to the strings, which a move leaves in place.
-  Vocabulary(Vocabulary&&) = default;
-  Vocabulary& operator=(Vocabulary&&) = default;
+  static Vocabulary of_ids(const std::vector<std::pair<std::string, int>>& ids);
 
   std::optional<int> find(std::string_view token) const;  // the last, if it is listed twice
   // The tokens "<0x..>" for a text's bytes, if all of them exist.
@@ -26,8 +22,12 @@ class Vocabulary {
   int count() const { return count_; }  // of entries in the file, which may skip ids
 
  private:
+  std::size_t slot_of(std::string_view token) const;
+
   std::vector<std::string> tokens_;
-  std::unordered_map<std::string_view, int> ids_;
+  // A hash table of ids with double hashing, in which -1 is an empty slot. Unlike
+  // std::unordered_map, it does not allocate each entry, which matters when loading.
+  std::vector<int> slots_;
   int count_;
 };
 
