@@ -16,6 +16,7 @@ void add_chat_command(CLI::App& program);
 void add_generate_command(CLI::App& program);
 void add_perplexity_command(CLI::App& program);
 void add_toy_command(CLI::App& program);
+void add_tokenize_command(CLI::App& program);
 void add_score_command(CLI::App& program);
 void add_info_command(CLI::App& program);
 

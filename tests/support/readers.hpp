@@ -87,6 +87,16 @@ inline auto causal_model_like(const std::string& good) {
   };
 }
 
+inline void read_and_tokenize(const std::filesystem::path& file) {
+  const Tokenizer tokenizer = Tokenizer::load(file);
+  const char* text = " <s>The  caf\u00E9's \uFB01ne 123\n\u6771 a\u0301\u0323</s> ";
+  for (const std::vector<int>& ids : {tokenizer.encode(text), tokenizer.encode_plain(text)}) {
+    for (const int id : ids) must_hold(id >= 0 && id < tokenizer.size(), "an id is out of range");
+    tokenizer.decode(ids);
+    tokenizer.tokens(ids);
+  }
+}
+
 inline void resume_from(const std::filesystem::path& file) {
   const Linear model(1, 1);
   Adam adam(model.parameters());
@@ -133,6 +143,7 @@ inline std::vector<Reader> all_readers() {
           {"npz", "a", [](const Path& file) { load_npz(file); }},
           {"checkpoint", "checkpoint.safetensors", resume_from},
           {"tokenizer", "tokenizer.json", translator_like("rnn-attention")},
+          {"tokenizer-json", "tokenizer.json", read_and_tokenize},
           {"config", "config.json", translator_like("rnn-attention")},
           {"t5-config", "config.json", translator_like("t5")},
           {"llama-config", "config.json", causal_model_like("qwen2")},

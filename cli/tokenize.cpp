@@ -1,0 +1,72 @@
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "cli/standard_output.hpp"
+#include "datasets/text/raw_bytes.hpp"
+#include "datasets/tokenizers/pipeline/characters.hpp"
+#include "models/io/config_fields.hpp"
+#include "models/io/model_folder.hpp"
+#include "models/translation/config_file.hpp"
+
+namespace heed::cli {
+namespace {
+
+constexpr std::size_t max_tokenized_bytes = 1 << 30;
+
+// It builds no model, so it serves a model of any family, and a folder with only a tokenizer.json.
+Tokenizer tokenizer_in(const std::filesystem::path& folder) {
+  const auto has = [&](const char* file) {
+    std::error_code error;
+    return std::filesystem::exists(folder / file, error);
+  };
+  if (has(detail::config_file) || !has("tokenizer.json")) {
+    detail::ConfigFields config(detail::read_config_text(folder),
+                                (folder / detail::config_file).string());
+    if (!config.has("model_type")) {  // heed's own config names the tokenizer's file
+      const std::optional<Tokenizer> tokenizer = detail::read_tokenizer(folder, config);
+      if (!tokenizer) detail::fail("the model in {} has no tokenizer", folder.string());
+      return *tokenizer;
+    }
+    if (has("spiece.model")) return detail::read_translator_files(folder).tokenizer;
+  }
+  return Tokenizer::load(folder / "tokenizer.json");
+}
+
+std::string text_to_tokenize() {
+  detail::RawBytes input("-");
+  while (input.fill()) {
+    if (input.pending.size() > max_tokenized_bytes) {
+      detail::fail("standard input is larger than the limit of {} bytes", max_tokenized_bytes);
+    }
+  }
+  detail::pipeline::require_utf8(input.pending, "standard input");
+  return std::move(input.pending);
+}
+
+}  // namespace
+
+void add_tokenize_command(CLI::App& program) {
+  CLI::App& command = *program.add_subcommand(
+      "tokenize", "Print the token ids of all of standard input as one JSON list");
+  command.footer("Example:\n  printf 'Hello, world!' | heed tokenize downloads/gpt2");
+  const CLI::Option* folder = command.add_option("DIR", "A model folder")->required();
+  const CLI::Option* plain =
+      command.add_flag("--plain", "Keep special tokens' texts, such as <|im_end|>, as text");
+  add_threads_option(command);
+  command.callback([folder, plain] {
+    const Tokenizer tokenizer = tokenizer_in(folder->as<std::string>());
+    const std::string text = text_to_tokenize();
+    const std::vector<int> ids =
+        plain->as<bool>() ? tokenizer.encode_plain(text) : tokenizer.encode(text);
+    write_output(fmt::format("[{}]\n", fmt::join(ids, ", ")));
+  });
+}
+
+}  // namespace heed::cli
