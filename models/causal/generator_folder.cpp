@@ -217,8 +217,10 @@ Generator Generator::load(const std::filesystem::path& folder) {
     detail::fail("{} is not the tokenizer that the model was saved with", tokenizer_path.string());
   }
   // Models round their vocabulary up for speed, but only by a few hundred ids.
-  if (const int vocab = model->output().weight.size(0); !checksum && vocab - tokenizer.size() >= 1024) {
-    detail::fail("{} does not fit the model: it has {} tokens, and the model has {}", tokenizer_path.string(), tokenizer.size(), vocab);
+  if (const int vocab = model->output().weight.size(0);
+      !checksum && vocab - tokenizer.size() >= 1024) {
+    detail::fail("{} does not fit the model: it has {} tokens, and the model has {}",
+                 tokenizer_path.string(), tokenizer.size(), vocab);
   }
   read_token_ids(generation, tokenizer_config, tokenizer, model->token_ids);
   GeneratorConfig config = {read_chat_template(folder, tokenizer_config),

@@ -95,6 +95,16 @@ inline void read_and_tokenize(const std::filesystem::path& file) {
     tokenizer.decode(ids);
     tokenizer.tokens(ids);
   }
+// The file takes the place of its namesake in a chat model's folder.
+inline void chat_in_folder_of(const std::filesystem::path& file) {
+  static const Tokenizer tokenizer =
+      Tokenizer::train_byte_level({"a"}, 258, {"<|im_start|>", "<|im_end|>"});
+  const std::filesystem::path folder = file.parent_path();
+  Llama({.vocab_size = 258, .size = 2, .layers = 1, .heads = 1}).save(folder);
+  tokenizer.save(folder / "tokenizer.json");
+  const Generator generator = Generator::load(folder);
+  const bool has_template = !generator.config().chat_template.empty();
+  Chat(generator, {.chat_template = has_template ? "" : "chatml"}).say("a", {.max_length = 2});
 }
 
 inline void resume_from(const std::filesystem::path& file) {
@@ -149,6 +159,9 @@ inline std::vector<Reader> all_readers() {
           {"llama-config", "config.json", causal_model_like("qwen2")},
           {"gpt2-config", "config.json", causal_model_like("gpt2")},
           {"shard-index", "model.safetensors.index.json", causal_model_like("llama-sharded")},
+          {"generation-config", "generation_config.json", chat_in_folder_of},
+          {"tokenizer-config", "tokenizer_config.json", chat_in_folder_of},
+          {"chat-template", "chat_template.jinja", chat_in_folder_of},
           {"zoo-config", "config.json", [](const Path& file) {
              SequenceClassifier::load(completed(file, "sequence")).predict("the fox");
            }}};
