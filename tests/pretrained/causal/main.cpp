@@ -1,0 +1,79 @@
+// The heed side of compare_language_models.py. Standard input has one JSON list.
+//
+//   logits FOLDER COUNT FILE  saves the last COUNT positions' logits for each list of ids
+//   continue FOLDER COUNT     prints COUNT greedy tokens for each text, carried on past any end
+//   save FOLDER COPY          loads the folder, with its tokenizer if it has one, and saves it
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "autograd/modes.hpp"
+#include "autograd/ops.hpp"
+#include "models/causal/generator.hpp"
+#include "nn/io/safetensors.hpp"
+
+using namespace heed;
+
+namespace {
+
+void save_logits(const std::filesystem::path& folder, int count,
+                 const std::filesystem::path& file) {
+  const auto model = load_causal_model(folder);
+  const auto texts = nlohmann::json::parse(std::cin).get<std::vector<std::vector<int>>>();
+  const Inference inference;
+  std::vector<NamedTensor> logits;
+  logits.reserve(texts.size());
+  for (const std::vector<int>& ids : texts) {
+    const Tensor features = squeeze(model->features(unsqueeze(Ids(ids), 0)), 0);
+    const int last = std::min(count, features.size(0));
+    logits.push_back(
+        {std::to_string(logits.size()), model->output()(narrow(features, 0, -last, last))});
+  }
+  save_tensors(file, logits);
+}
+
+void print_continuations(const std::filesystem::path& folder, int count) {
+  Generator generator = Generator::load(folder);
+  generator.model().token_ids.end.clear();
+  const auto prompts = nlohmann::json::parse(std::cin).get<std::vector<std::string>>();
+  const GeneratorOptions options{
+      .temperature = 0, .max_length = count, .batch = static_cast<int>(prompts.size())};
+  nlohmann::json rows = nlohmann::json::array();
+  for (const Generation& result : generator.generate_batch(prompts, options)) {
+    rows.push_back(result.tokens);
+  }
+  std::cout << rows << '\n';
+}
+
+void save_copy(const std::filesystem::path& folder, const std::filesystem::path& copy) {
+  if (std::filesystem::exists(folder / "tokenizer.json")) {
+    Generator::load(folder).save(copy);
+  } else {
+    load_causal_model(folder)->save(copy);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::string command = argc > 1 ? argv[1] : "";
+  if (command == "logits" && argc == 5) {
+    save_logits(argv[2], std::stoi(argv[3]), argv[4]);
+  } else if (command == "continue" && argc == 4) {
+    print_continuations(argv[2], std::stoi(argv[3]));
+  } else if (command == "save" && argc == 4) {
+    save_copy(argv[2], argv[3]);
+  } else {
+    detail::fail("usage: logits FOLDER COUNT FILE | continue FOLDER COUNT | save FOLDER COPY");
+  }
+  return std::cout.flush() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
