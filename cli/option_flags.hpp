@@ -15,11 +15,15 @@ inline std::string flag_of_option(std::string_view in_cpp) {
       {".header = false", "--no-header"},
       {".delimiter = '\\t'", "--delimiter tab"},
       {".model.architecture", "--model"},
+      {".model.layers", "--decoder-layers"},
+      {".model.size", "--embedding-size"},
+      {".optimizer.adamw.rate", "--adamw-rate"},
       {".tokenizer.kind", "--tokens"},
       {".tokenizer.kind = TokenKind::bpe", "--tokens bpe"},
       {".tokenizer.kind = TokenKind::character", "--tokens char"},
       {".training.folder", "--out"},
       {"the corpus", "--train"},
+      {"the text", "--text"},
       {"read_dialogues()", "--dialogue"},
       {"summary()", "`heed info`"}};
   if (const auto found = irregular.find(in_cpp); found != irregular.end()) {

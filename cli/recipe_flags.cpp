@@ -1,12 +1,17 @@
 #include "cli/recipe_flags.hpp"
 
+#include <algorithm>
+#include <type_traits>
+
 #include "models/translation/config_file.hpp"
 #include "training/plan.hpp"
 
-// A lambda that returns one field of a recipe.
+// A lambda that returns a field of any recipe that has it, and one for a field that a translator's
+// recipe and a generator's have under different names.
 // NOLINTBEGIN(bugprone-macro-parentheses): a member's path cannot stand in parentheses
-#define FIELD(path) \
-  [](TranslatorRecipe & recipe) -> auto& { return recipe.path; }
+#define FIELD(path) [](auto& recipe) -> decltype((recipe.path)) { return recipe.path; }
+#define FIELDS(translator_path, generator_path) \
+  EitherField { FIELD(translator_path), FIELD(generator_path) }
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace heed::cli {
@@ -15,6 +20,13 @@ namespace {
 constexpr double largest_size = 65536;
 constexpr double largest_count = 1e9;
 constexpr double almost_one = 0.999999;
+
+template <class OfTranslator, class OfGenerator>
+struct EitherField {
+  EitherField(OfTranslator /*first*/, OfGenerator /*second*/) {}
+  auto& operator()(TranslatorRecipe& recipe) const { return OfTranslator()(recipe); }
+  auto& operator()(GeneratorRecipe& recipe) const { return OfGenerator()(recipe); }
+};
 
 // Unlike CLI::Range, this refuses NaN.
 CLI::Validator within(double low, double high) {
@@ -36,40 +48,48 @@ detail::Plan plan_in(const std::string& text) try {
 
 }  // namespace
 
+template <class Field, class Value>
+CLI::Option* RecipeFlags::add(CLI::Option* option, Field field, Value value) {
+  Flag flag{option->group(group_), models_, shapes_model_};
+  if constexpr (std::is_invocable_v<Field, TranslatorRecipe&>) {
+    flag.edit_translator = [=](TranslatorRecipe& recipe) { field(recipe) = value(); };
+  }
+  if constexpr (std::is_invocable_v<Field, GeneratorRecipe&>) {
+    flag.edit_generator = [=](GeneratorRecipe& recipe) { field(recipe) = value(); };
+  }
+  flags_.push_back(std::move(flag));
+  return option;
+}
+
 template <class Field>
 CLI::Option* RecipeFlags::number(const char* name, const char* help, double low, double high,
                                  Field field) {
-  using Value = std::remove_reference_t<std::invoke_result_t<Field, TranslatorRecipe&>>;
+  using Recipe = std::conditional_t<std::is_invocable_v<Field, TranslatorRecipe&>, TranslatorRecipe,
+                                    GeneratorRecipe>;
+  using Value = std::remove_reference_t<std::invoke_result_t<Field, Recipe&>>;
   const auto value = std::make_shared<Value>();
   CLI::Option* option = command_.add_option(name, *value, help)->check(within(low, high));
-  return add(option, [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
+  return add(option, field, [value] { return *value; });
 }
 
 template <class Choice, class Field>
 void RecipeFlags::choice(const char* name, const char* help, const detail::Names<Choice>& names,
                          Field field) {
   const auto word = std::make_shared<std::string>();
-  add(command_.add_option(name, *word, help)->check(one_of(names))->type_name(""),
-      [=](TranslatorRecipe& recipe) { field(recipe) = chosen(names, *word); });
+  add(command_.add_option(name, *word, help)->check(one_of(names))->type_name(""), field,
+      [=] { return chosen(names, *word); });
 }
 
 template <class Field>
 CLI::Option* RecipeFlags::toggle(const char* names, const char* help, Field field) {
   const auto on = std::make_shared<bool>();
-  return add(command_.add_flag(names, *on, help),
-             [=](TranslatorRecipe& recipe) { field(recipe) = *on; });
+  return add(command_.add_flag(names, *on, help), field, [on] { return *on; });
 }
 
 template <class Field>
 CLI::Option* RecipeFlags::text(const char* name, const char* help, Field field) {
   const auto value = std::make_shared<std::string>();
-  return add(command_.add_option(name, *value, help),
-             [=](TranslatorRecipe& recipe) { field(recipe) = *value; });
-}
-
-CLI::Option* RecipeFlags::add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit) {
-  flags_.push_back({option->group(group_), models_, shapes_model_, std::move(edit)});
-  return option;
+  return add(command_.add_option(name, *value, help), field, [value] { return *value; });
 }
 
 RecipeFlags::RecipeFlags(CLI::App& command) : command_(command) {
@@ -90,7 +110,7 @@ void RecipeFlags::add_training_flags() {
   add(command_.add_option_function<std::string>(
           "--plan", [plan](const std::string& text) { *plan = plan_in(text); },
           "Repeat a run of --minutes, by the plan in its log"),
-      [plan](TranslatorRecipe& recipe) { recipe.training.plan = *plan; })
+      FIELD(training.plan), [plan] { return *plan; })
       ->type_name("0:N,...")
       ->excludes(epochs, steps, minutes);
   minutes->excludes(epochs, steps);
@@ -100,7 +120,7 @@ void RecipeFlags::add_training_flags() {
   number("--accumulate", "Batches in a step", 1, largest_size, FIELD(training.accumulate));
   number("--max-length", "Skip pairs with more tokens on a side", 1, max_line_tokens,
          FIELD(max_length));
-  number("--rate", "Peak learning rate", 1e-12, 1e12, FIELD(optimizer.rate));
+  number("--rate", "Peak learning rate; for llama, Muon's", 1e-12, 1e12, FIELD(optimizer.rate));
   number("--warmup", "Steps of rising rate; at most a third of the run", 0, largest_count,
          FIELD(training.schedule.warmup));
   choice<Decay>("--decay", "How the rate falls after warm-up",
@@ -110,11 +130,13 @@ void RecipeFlags::add_training_flags() {
                  {"inverse-sqrt", Decay::inverse_sqrt}},
                 FIELD(training.schedule.decay));
   number("--beta1", "AdamW's decay rate for the mean gradient", 0, almost_one,
-         FIELD(optimizer.beta1));
+         FIELDS(optimizer.beta1, optimizer.adamw.beta1));
   number("--beta2", "AdamW's decay rate for its mean square", 0, almost_one,
-         FIELD(optimizer.beta2));
-  number("--epsilon", "AdamW's epsilon", 1e-30, 1, FIELD(optimizer.epsilon));
-  number("--weight-decay", "AdamW's weight decay", 0, 10, FIELD(optimizer.weight_decay));
+         FIELDS(optimizer.beta2, optimizer.adamw.beta2));
+  number("--epsilon", "AdamW's epsilon", 1e-30, 1,
+         FIELDS(optimizer.epsilon, optimizer.adamw.epsilon));
+  number("--weight-decay", "AdamW's weight decay; for llama, Muon's", 0, 10,
+         FIELD(optimizer.weight_decay));
   number("--clip", "Largest gradient norm; 0 does not clip", 0, 1e12, FIELD(training.clip));
   number("--dropout", "Share of units dropped", 0, almost_one, FIELD(model.dropout));
   number("--word-dropout", "Share of source tokens made unknown", 0, almost_one,
@@ -123,7 +145,7 @@ void RecipeFlags::add_training_flags() {
   const auto parts = std::make_shared<std::vector<std::string>>();
   add(command_.add_option("--freeze", *parts,
                           "Freeze the weights with these prefixes, such as encoder"),
-      [=](TranslatorRecipe& recipe) { recipe.freeze = *parts; })
+      FIELD(freeze), [parts] { return *parts; })
       ->delimiter(',')
       ->type_name("NAME,...");
   number("--smoothing", "Label smoothing", 0, almost_one, FIELD(loss.smoothing));
@@ -146,12 +168,13 @@ void RecipeFlags::add_validation_flags() {
          FIELD(training.patience));
   // Whoever says how to judge wants the best weights, unless --keep says otherwise.
   for (const char* name : {"--criterion", "--patience"}) {
-    add(command_.get_option(name),
-        [](TranslatorRecipe& recipe) { recipe.training.keep = Keep::best; });
+    add(command_.get_option(name), FIELD(training.keep), [] { return Keep::best; });
   }
   choice<Keep>("--keep", "Which validated weights to save",
                {{"best", Keep::best}, {"last", Keep::last}}, FIELD(training.keep));
   number("--average", "Save the mean of this many of them", 1, 100, FIELD(training.average));
+  number("--moving-average", "Validate and save a moving average of the weights, with this decay",
+         0, almost_one, FIELD(training.moving_average));
 }
 
 void RecipeFlags::add_model_flags() {
@@ -163,9 +186,10 @@ void RecipeFlags::add_model_flags() {
                      {"char", TokenKind::character},
                      {"spaced", TokenKind::spaced}},
                     FIELD(tokenizer.kind));
-  number("--vocab-size", "Tokens in the joint vocabulary", 5, 1e6, FIELD(tokenizer.vocab_size));
+  number("--vocab-size", "Tokens in the joint vocabulary", 5, 1e6,
+         FIELDS(tokenizer.vocab_size, model.vocab_size));
   number("--embedding-size", "Width of the embeddings, and of a Transformer", 1,
-         detail::max_layer_size, FIELD(model.embedding_size));
+         detail::max_layer_size, FIELDS(model.embedding_size, model.size));
   toggle("--tie-embeddings,!--no-tie-embeddings", "One matrix for both languages and the output",
          FIELD(model.tie_embeddings));
   text("--vectors", "Start the embeddings from a GloVe or word2vec text file", FIELD(vectors))
@@ -176,7 +200,7 @@ void RecipeFlags::add_model_flags() {
   number("--encoder-layers", "Depth of the encoder", 1, detail::max_layer_count,
          FIELD(model.encoder_layers));
   number("--decoder-layers", "Depth of the decoder", 1, detail::max_layer_count,
-         FIELD(model.decoder_layers));
+         FIELDS(model.decoder_layers, model.layers));
 
   group_ = "Recurrent models";
   models_ = {Architecture::rnn, Architecture::rnn_attention, Architecture::pre_attention};
@@ -196,23 +220,33 @@ void RecipeFlags::add_model_flags() {
   choice("--merge", "How context and previous token combine", detail::merge_names(),
          FIELD(model.merge));
 
-  group_ = "transformer";
+  group_ = "transformer and llama";
   models_ = {Architecture::transformer};
   number("--heads", "Attention heads", 1, 256, FIELD(model.heads));
   number("--feed-forward-size", "Width inside the feed-forward blocks", 1,
          8 * detail::max_layer_size, FIELD(model.feed_forward_size));
+
+  group_ = "transformer";
   toggle("--pre-norm,!--post-norm", "LayerNorm before each block, or after it",
          FIELD(model.pre_norm));
   number("--head-key-size", "Width of a head's queries and keys", 1, 1024,
          FIELD(model.head_key_size));
   number("--head-value-size", "Width of a head's values", 1, 1024, FIELD(model.head_value_size));
+
+  group_ = "llama";
+  number("--context-tokens", "Tokens that the model reads at once", 2, 1 << 20,
+         [](GeneratorRecipe& recipe) -> int& { return recipe.model.context; });
+  number("--key-value-heads", "Fewer than --heads gives grouped-query attention", 1, 256,
+         FIELD(model.key_value_heads));
+  number("--adamw-rate", "Peak rate of the embeddings and the norms", 1e-12, 1e12,
+         FIELD(optimizer.adamw.rate));
 }
 
 void RecipeFlags::check(Architecture architecture, bool fine_tuning) const {
   for (const Flag& flag : flags_) {
     if (flag.option->empty()) continue;
-    if (!flag.models.empty() &&
-        std::count(flag.models.begin(), flag.models.end(), architecture) == 0) {
+    if (!flag.edit_translator ||
+        (!flag.models.empty() && std::ranges::count(flag.models, architecture) == 0)) {
       throw CLI::ValidationError(fmt::format("{} does not apply to the {} model",
                                              flag.option->get_name(), to_string(architecture)));
     }
@@ -223,9 +257,23 @@ void RecipeFlags::check(Architecture architecture, bool fine_tuning) const {
   }
 }
 
+void RecipeFlags::check_for_llama() const {
+  for (const Flag& flag : flags_) {
+    if (flag.option->empty() || flag.edit_generator) continue;
+    throw CLI::ValidationError(
+        fmt::format("{} does not apply to the llama model", flag.option->get_name()));
+  }
+}
+
 void RecipeFlags::apply(TranslatorRecipe& recipe) const {
   for (const Flag& flag : flags_) {
-    if (!flag.option->empty()) flag.edit(recipe);
+    if (!flag.option->empty()) flag.edit_translator(recipe);
+  }
+}
+
+void RecipeFlags::apply(GeneratorRecipe& recipe) const {
+  for (const Flag& flag : flags_) {
+    if (!flag.option->empty()) flag.edit_generator(recipe);
   }
 }
 

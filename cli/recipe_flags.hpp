@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "training/train_generator.hpp"
 #include "training/train_translator.hpp"
 
 namespace heed::cli {
@@ -27,21 +28,25 @@ class RecipeFlags {
 
   // A flag that would have no effect on this model is wrong usage.
   void check(Architecture architecture, bool fine_tuning) const;
+  void check_for_llama() const;
   void apply(TranslatorRecipe& recipe) const;
+  void apply(GeneratorRecipe& recipe) const;
 
  private:
   struct Flag {
     const CLI::Option* option;
-    std::vector<Architecture> models;  // that it applies to; empty is all
+    std::vector<Architecture> models;  // the translators that it applies to; empty is all
     bool shapes_model;                 // so a fine-tuned model cannot take it
-    std::function<void(TranslatorRecipe&)> edit;
+    // Either is empty if the flag means nothing to that kind of recipe.
+    std::function<void(TranslatorRecipe&)> edit_translator = {};
+    std::function<void(GeneratorRecipe&)> edit_generator = {};
   };
 
   void add_model_flags();
   void add_training_flags();
   void add_validation_flags();
 
-  // `field` returns the part of a recipe that the flag sets.
+  // `field` returns the part of a recipe that the flag sets, and takes the kinds that have one.
   template <class Field>
   CLI::Option* number(const char* name, const char* help, double low, double high, Field field);
   template <class Choice, class Field>
@@ -51,7 +56,8 @@ class RecipeFlags {
   CLI::Option* toggle(const char* names, const char* help, Field field);
   template <class Field>
   CLI::Option* text(const char* name, const char* help, Field field);
-  CLI::Option* add(CLI::Option* option, std::function<void(TranslatorRecipe&)> edit);
+  template <class Field, class Value>
+  CLI::Option* add(CLI::Option* option, Field field, Value value);  // value() is what it is set to
 
   CLI::App& command_;
   std::vector<Flag> flags_;

@@ -1,24 +1,25 @@
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 
 #include "autograd/profile.hpp"
 #include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/corpus_flags.hpp"
+#include "cli/option_flags.hpp"
 #include "cli/recipe_flags.hpp"
+#include "cli/train_output.hpp"
 #include "datasets/dialogue.hpp"
+#include "datasets/option_name.hpp"
+#include "datasets/text/whole_text.hpp"
 #include "models/translation/config_file.hpp"
-#include "training/plan.hpp"
 #include "training/progress.hpp"
 
 namespace heed::cli {
 namespace {
 
 struct TrainArguments {
-  std::string model, out, init;
+  std::string model, out, init, text;
   std::vector<std::string> train, valid;
   CorpusOptions corpus;
   int context = DialogueOptions{}.context;
@@ -41,8 +42,8 @@ Architecture architecture_of(const TrainArguments& arguments) {
 }
 
 void check_standard_input(const TrainArguments& arguments) {
-  const auto uses =
-      std::ranges::count(arguments.train, "-") + std::ranges::count(arguments.valid, "-");
+  const auto uses = std::ranges::count(arguments.train, "-") +
+                    std::ranges::count(arguments.valid, "-") + (arguments.text == "-" ? 1 : 0);
   if (uses > 1) throw CLI::ValidationError("only one file can be -, standard input");
   if (uses > 0 && process_count() > 1) {
     throw CLI::ValidationError(
@@ -68,46 +69,31 @@ std::vector<TextPair> read_validation_pairs(const TrainArguments& arguments) {
   return std::move(valid.pairs);
 }
 
-std::string summary_of(const TrainedTranslator& result, const std::string& folder) {
-  const TrainingResult& run = result.training;
-  std::string text =
-      fmt::format("trained for {} steps in {:.1f} seconds; {} holds {}", run.steps, run.seconds,
-                  detail::printable(folder),
-                  run.kept_steps.size() == 1 ? "the weights of step" : "the mean of steps");
-  for (const int step : run.kept_steps) text += fmt::format(" {}", step);
-  if (!result.bleu || !result.chrf) return text + '\n';
-  return fmt::format("{}\nvalidation BLEU: {:.2f}  chrF: {:.2f}\n", text, *result.bleu,
-                     *result.chrf);
+void set_run_options(TrainingOptions& options, const TrainArguments& arguments) {
+  options.seed = arguments.seed;
+  options.folder = arguments.out;
+  options.resume = arguments.resume;
+  options.progress = true;
+  options.catch_interrupt = true;
 }
 
-// What a reader of the summary must know about it.
-void explain_summary(const TrainedTranslator& result) {
-  detail::Progress progress(true);
-  if (result.training.plan.size() > 1) {
-    progress.line(fmt::format("--plan {} in place of --minutes repeats this run",
-                              detail::plan_text(result.training.plan)));
-  }
-  if (result.scored_pairs < result.valid_pairs) {
-    progress.line(fmt::format("there was time to score only {} of the {} validation pairs",
-                              result.scored_pairs, result.valid_pairs));
-  }
-  if (result.bleu && result.bleu_tokenize != BleuTokenize::v13a) {
-    progress.line(fmt::format("BLEU splits these targets as heed score --tokenize {} does",
-                              detail::tokenize_name(result.bleu_tokenize)));
-  }
+// Does `train`, under a profile if one was asked for.
+template <class Train>
+auto profiled(const TrainArguments& arguments, const Train& train) {
+  std::optional<Profile> profile;
+  if (arguments.profile) profile.emplace();
+  auto result = train();
+  if (profile && is_first_process()) std::fputs(profile->table().c_str(), stderr);
+  return result;
 }
 
-// The model is saved by now, so it is no failure if nobody reads this, as after `| head`.
-void print_summary(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return;
-  if (errno != EPIPE) detail::fail("cannot write to standard output: {}", std::strerror(errno));
-  std::clearerr(stdout);
-}
-
-void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
+void train_on_pairs(const TrainArguments& arguments, const RecipeFlags& flags) {
   const detail::Stopwatch reading;
-  std::signal(SIGPIPE, SIG_IGN);  // from the first line of progress to the last of the summary
-  if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
+  if (!arguments.text.empty()) {
+    throw CLI::ValidationError(
+        "--text is for --model llama; other models learn pairs from --train");
+  }
+  if (arguments.train.empty()) throw CLI::RequiredError("--train");
   const Architecture architecture = architecture_of(arguments);
   flags.check(architecture, !arguments.init.empty());
   check_standard_input(arguments);
@@ -118,35 +104,74 @@ void run_train(const TrainArguments& arguments, const RecipeFlags& flags) {
   flags.apply(recipe);
   if (!arguments.valid.empty()) recipe.valid = read_validation_pairs(arguments);
   recipe.other_seconds = reading.seconds();
-  recipe.training.seed = arguments.seed;
-  recipe.training.folder = arguments.out;
-  recipe.training.resume = arguments.resume;
-  recipe.training.progress = true;
-  recipe.training.catch_interrupt = true;
+  set_run_options(recipe.training, arguments);
 
-  std::optional<Profile> profile;
-  if (arguments.profile) profile.emplace();
-  const TrainedTranslator result = train_translator(corpus, recipe);
-  if (!is_first_process()) return;
-  if (profile) std::fputs(profile->table().c_str(), stderr);
-  const TrainingResult& run = result.training;
-  if (run.ending == TrainingEnd::interrupted) {
-    detail::fail("interrupted and saved at step {} of {}; add --resume to continue", run.steps,
-                 run.planned_steps);
+  const TrainedTranslator result =
+      profiled(arguments, [&] { return train_translator(corpus, recipe); });
+  if (is_first_process()) report_run(result, arguments.out);
+}
+
+std::string read_text_to_learn(const std::string& file, const TrainArguments& arguments) {
+  std::string text = read_whole_text(file, {.encoding = arguments.corpus.encoding});
+  if (text.empty()) detail::fail("{} holds no text", file == "-" ? "standard input" : file);
+  return text;
+}
+
+void train_on_text(const CLI::App& command, const TrainArguments& arguments,
+                   const RecipeFlags& flags) {
+  const detail::Stopwatch reading;
+  if (!arguments.train.empty()) {
+    throw CLI::ValidationError(
+        "--train does not apply to the llama model, which learns from --text");
   }
-  explain_summary(result);
-  print_summary(summary_of(result, arguments.out));
+  for (const char* name :
+       {"--columns", "--delimiter", "--dialogue", "--format", "--header", "--init"}) {
+    if (command.count(name) == 0) continue;
+    throw CLI::ValidationError(fmt::format("{} does not apply to the llama model", name));
+  }
+  if (arguments.text.empty()) throw CLI::RequiredError("--text");
+  if (arguments.valid.size() > 1) throw CLI::ValidationError("with --text, --valid takes one file");
+  flags.check_for_llama();
+  check_standard_input(arguments);
+  // A translator's context is a number of turns, and has a flag of its own.
+  detail::respell_option = [](std::string_view name) {
+    return name == ".model.context" ? std::string("--context-tokens") : flag_of_option(name);
+  };
+
+  const std::string text = read_text_to_learn(arguments.text, arguments);
+  GeneratorRecipe unbudgeted = generator_defaults(text);
+  flags.apply(unbudgeted);
+  GeneratorRecipe recipe = generator_defaults(text, unbudgeted.training.minutes);
+  flags.apply(recipe);
+  if (!arguments.valid.empty()) recipe.valid = read_text_to_learn(arguments.valid[0], arguments);
+  recipe.other_seconds = reading.seconds();
+  set_run_options(recipe.training, arguments);
+
+  const TrainedGenerator result =
+      profiled(arguments, [&] { return train_generator(text, recipe); });
+  if (is_first_process()) report_run(result, recipe, unbudgeted);
+}
+
+void run_train(const CLI::App& command, const TrainArguments& arguments, const RecipeFlags& flags) {
+  std::signal(SIGPIPE, SIG_IGN);  // from the first line of progress to the last of the summary
+  if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
+  if (arguments.model == "llama") {
+    train_on_text(command, arguments, flags);
+  } else {
+    train_on_pairs(arguments, flags);
+  }
 }
 
 }  // namespace
 
 void add_train_command(CLI::App& program) {
-  CLI::App& command =
-      *program.add_subcommand("train", "Train a translator on sentence pairs, or a chatbot");
+  CLI::App& command = *program.add_subcommand(
+      "train", "Train a translator on sentence pairs, a chatbot, or a language model");
   command.footer(
       "Whatever is not given has a default that suits the size of the corpus.\n\n"
       "Example:\n"
-      "  heed train --model transformer --train train.en train.de --out model --minutes 10");
+      "  heed train --model transformer --train train.en train.de --out model --minutes 10\n"
+      "  heed train --model llama --text plays.txt --out model --minutes 10");
   const auto arguments = std::make_shared<TrainArguments>();
 
   // CLI11 handles options in this order, so the file's values arrive before the others are read.
@@ -160,16 +185,19 @@ void add_train_command(CLI::App& program) {
 #if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
   command.get_option("--config")->callback_priority(CLI::CallbackPriority::PreRequirementsCheck);
 #endif
+  auto models = detail::architecture_names();
+  models.push_back({"llama", {}});  // which is no translator
   command.add_option("--model", arguments->model, "The kind of model; required without --init")
-      ->check(one_of(detail::architecture_names()))
+      ->check(one_of(models))
       ->type_name("");
   command
       .add_option(
           "--train", arguments->train,
           "Two files aligned line by line, or tables in TSV, CSV or JSON; - is standard input")
       ->type_name("FILE")
-      ->expected(1, -1)
-      ->required();
+      ->expected(1, -1);
+  command.add_option("--text", arguments->text, "For llama, in place of --train: any plain text")
+      ->type_name("FILE");
   command.add_option("--valid", arguments->valid, "The same for validation; by default, held out")
       ->type_name("FILE")
       ->expected(1, -1);
@@ -197,7 +225,7 @@ void add_train_command(CLI::App& program) {
   add_threads_option(command);
 
   const auto flags = std::make_shared<const RecipeFlags>(command);
-  command.callback([arguments, flags] { run_train(*arguments, *flags); });
+  command.callback([&command, arguments, flags] { run_train(command, *arguments, *flags); });
 }
 
 }  // namespace heed::cli

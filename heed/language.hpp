@@ -4,6 +4,7 @@
 
 #include "heed.hpp"
 
+#include "datasets/text/whole_text.hpp"
 #include "models/causal/causal_model.hpp"
 #include "models/causal/chat.hpp"
 #include "models/causal/chat_template.hpp"
@@ -12,3 +13,5 @@
 #include "models/decoding/continuation.hpp"
 #include "models/pretrained/gpt2.hpp"
 #include "models/pretrained/llama.hpp"
+#include "training/causal_task.hpp"
+#include "training/train_generator.hpp"

@@ -11,6 +11,7 @@ namespace {
 constexpr const char* report_style = R"(svg { max-width: 100%; height: auto; }
 table { border-collapse: collapse; }
 th, td { text-align: left; vertical-align: top; padding: 0.3em 1.2em 0.3em 0; border-bottom: 1px solid #ddd; }
+td { white-space: pre-wrap; }
 )";
 
 std::string report_charts(const std::vector<Validation>& history) {
@@ -26,13 +27,25 @@ std::string report_charts(const std::vector<Validation>& history) {
          (score.x.empty() ? "" : to_svg(LineChart{"Validation score", "step", "score", {score}}));
 }
 
+// Line breaks and tabs are kept, where xml_text() alone would mark them as control characters.
+std::string sample_cell(std::string_view text) {
+  std::string html;
+  for (std::size_t at = 0; (at = text.find_first_of("\t\n\r")) != std::string_view::npos;) {
+    html += xml_text(text.substr(0, at));
+    html += text[at];
+    text.remove_prefix(at + 1);
+  }
+  return html + xml_text(text);
+}
+
 std::string report_samples(const std::vector<ReportSample>& samples) {
   if (samples.empty()) return {};
   std::string html =
       "<h2>Samples</h2>\n<table>\n<tr><th>Input</th><th>Output</th><th>Expected</th></tr>\n";
   for (const ReportSample& sample : samples) {
     html += fmt::format("<tr><td dir=auto>{}</td><td dir=auto>{}</td><td dir=auto>{}</td></tr>\n",
-                        xml_text(sample.input), xml_text(sample.output), xml_text(sample.expected));
+                        sample_cell(sample.input), sample_cell(sample.output),
+                        sample_cell(sample.expected));
   }
   return html + "</table>\n";
 }

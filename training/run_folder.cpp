@@ -96,6 +96,11 @@ void check_nothing_lost(const std::filesystem::path& path, std::string_view byte
   }
 }
 
+void check_name_is_free(const std::filesystem::path& path) {
+  if (!is_free_name(path)) refuse_to_replace(path);
+  check_nothing_lost(path);
+}
+
 void create_writable_folder(const std::filesystem::path& folder) {
   create_folder(folder);
   if (::faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {

@@ -24,6 +24,9 @@ void check_run_folder(const std::filesystem::path& folder, bool resume);
 // plain file that is empty or has those bytes. The same goes for the write's temporary file.
 void check_nothing_lost(const std::filesystem::path& path, std::string_view bytes = {});
 
+// The same, but an empty file is an error too.
+void check_name_is_free(const std::filesystem::path& path);
+
 // A folder that cannot be written is an error now, rather than at the first checkpoint.
 void create_writable_folder(const std::filesystem::path& folder);
 

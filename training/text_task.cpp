@@ -1,7 +1,7 @@
 #include "training/text_task.hpp"
 
 #include "datasets/batching.hpp"
-#include "training/translation_data.hpp"
+#include "training/recipe_run.hpp"
 
 namespace heed {
 

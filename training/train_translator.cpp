@@ -5,16 +5,14 @@
 
 #include "datasets/option_name.hpp"
 #include "models/io/memory_limit.hpp"
-#include "models/io/model_folder.hpp"
 #include "models/translation/length_limit.hpp"
-#include "training/divergence.hpp"
 #include "training/interrupt.hpp"
+#include "training/recipe_run.hpp"
 #include "training/run_folder.hpp"
 #include "training/run_hooks.hpp"
 #include "training/seq2seq_task.hpp"
 #include "training/starting_translator.hpp"
 #include "training/training_memory.hpp"
-#include "training/translator_folder.hpp"
 #include "training/translator_identity.hpp"
 #include "training/translator_scores.hpp"
 #include "training/unknown_tokens.hpp"
@@ -102,34 +100,30 @@ TrainingTask translation_task(const Translator& translator, TranslationData& dat
   return task;
 }
 
-// The training loop, with a translator's files and messages.
-TrainingResult run_recipe(const Translator& translator, const TrainingTask& task,
-                          const TranslatorRecipe& recipe, std::optional<DataFiles>& files) {
+// The subwords and the held-out pairs.
+DataFiles::Contents translator_files(const TranslatorRecipe& recipe, const TranslationData& data) {
+  DataFiles::Contents contents;
+  if (learns_subwords(recipe)) contents[subwords_file] = data.tokenizer.serialize();
+  if (!recipe.valid.empty()) return contents;
+  for (const TextPair& pair : data.valid_text) {
+    contents[held_out_file] +=
+        fmt::format("{}\t{}\n", normalize_text(pair.source), normalize_text(pair.target));
+  }
+  return contents;
+}
+
+TrainingResult run_translator(const Translator& translator, const TrainingTask& task,
+                              const TranslatorRecipe& recipe, std::optional<DataFiles>& files) {
   const std::filesystem::path& folder = recipe.training.folder;
   const RunHooks hooks{.chance_loss = std::log(translator.tokenizer().size()),
                        .closing_validations = task.valid_loss ? validations_in_closing : 0,
                        .options = options_behind_checksums(recipe),
-                       .differences =
-                           [&](const RunState& saved, const RunState& wanted) {
-                             return differences_as_options(saved, wanted, folder);
-                           },
-                       .on_folder_claimed =
-                           [&] {
-                             if (files) files->write_missing();
-                           }};
+                       .differences = [&](const RunState& saved, const RunState& wanted) {
+                         return differences_as_options(saved, wanted, folder);
+                       }};
   AdamW optimizer(translator.model().parameters(), recipe.optimizer);
-  try {
-    return train_with_hooks(translator.model(), optimizer, task, recipe.training, hooks);
-  } catch (const Diverged& error) {
-    const bool has_model = files && is_present(folder / weights_file);
-    if (files && !has_model) files->discard_run();
-    fail("training diverged at {} {:g}: {}{}", option(".optimizer.rate"), recipe.optimizer.rate,
-         error.what(),
-         has_model ? fmt::format("; {0} keeps the model from before, so choose another {1}, with "
-                                 "{2} {0} to go on from it",
-                                 folder.string(), option(".training.folder"), option(".init"))
-                   : "");
-  }
+  return run_recipe(translator.model(), optimizer, task, recipe.training, hooks, files,
+                    fmt::format(", with {} {} to go on from it", option(".init"), folder.string()));
 }
 
 // Scores the trained model on the validation pairs, or on as many as its time allows.
@@ -173,8 +167,13 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   }
   check_unknown_tokens(data, recipe, is_new && !recipe.allow_unknown, progress);
   std::optional<DataFiles> files;
-  if (is_first_process() && !options.folder.empty()) files.emplace(recipe, data);
-  if (files && is_new) files->check();
+  if (is_first_process() && !options.folder.empty()) {
+    files.emplace(options.folder, translator_files(recipe, data));
+  }
+  if (files && is_new) {
+    check_nothing_lost(options.folder / data.tokenizer.file_name(), data.tokenizer.serialize());
+    files->check();
+  }
 
   TrainedTranslator result{.translator = starting_translator(completed_config(recipe, data, holds),
                                                              recipe, data.tokenizer, progress),
@@ -196,7 +195,7 @@ TrainedTranslator train_translator(const Corpus& corpus, const TranslatorRecipe&
   task.other_seconds = recipe.other_seconds + spent.seconds();
   std::optional<InterruptWatch> watch;  // it outlasts the loop's own, to cover the closing scores
   if (options.catch_interrupt) watch.emplace();
-  result.training = run_recipe(result.translator, task, recipe, files);
+  result.training = run_translator(result.translator, task, recipe, files);
 
   if (result.training.ending != TrainingEnd::interrupted && is_first_process()) {
     const bool has_budget = options.minutes > 0 && options.steps == 0 && options.plan.empty();

@@ -1,13 +1,10 @@
 #include "training/translation_data.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 
 #include "datasets/option_name.hpp"
 #include "models/translation/config_file.hpp"
 #include "models/translation/lines.hpp"
-#include "training/exchange.hpp"
 #include "training/run_folder.hpp"
 
 namespace heed::detail {
@@ -15,7 +12,6 @@ namespace {
 
 constexpr std::size_t shown_pairs = 8;
 constexpr std::size_t sampled_pairs = 5000;
-constexpr double seconds_between_tokenizer_lines = 5;
 
 std::vector<TextPair> evenly_spread(const std::vector<TextPair>& pairs, std::size_t most) {
   std::vector<TextPair> chosen(std::min(most, pairs.size()));
@@ -25,30 +21,16 @@ std::vector<TextPair> evenly_spread(const std::vector<TextPair>& pairs, std::siz
   return chosen;
 }
 
-// A resumed run keeps its subwords, as another release of SentencePiece might choose others.
-std::optional<Tokenizer> subwords_to_resume(const TranslatorRecipe& recipe) {
-  if (!recipe.training.resume || !learns_subwords(recipe)) return {};
-  const JointWork together;
-  const std::filesystem::path &folder = recipe.training.folder, path = folder / subwords_file;
-  const bool saved = is_first_process() && is_present(folder / checkpoint_file) && is_present(path);
-  const std::string bytes = from_first(saved ? Tokenizer::load(path).serialize() : "");
-  if (bytes.empty()) return {};
-  return Tokenizer::deserialize(bytes);
-}
-
 Tokenizer tokenizer_for(const std::vector<TextPair>& pairs, const TranslatorRecipe& recipe,
                         Progress& progress) {
   if (!recipe.init.empty()) return read_translator_files(recipe.init).tokenizer;
-  if (const std::optional<Tokenizer> saved = subwords_to_resume(recipe)) return *saved;
+  if (learns_subwords(recipe)) {
+    if (const auto saved = tokenizer_to_resume(recipe.training, subwords_file)) return *saved;
+  }
   std::vector<std::string> texts = both_sides_of(pairs);
   texts.insert(texts.end(), recipe.model.prefix.empty() ? 0 : pairs.size(), recipe.model.prefix);
   progress.line(fmt::format("training the tokenizer on {} pairs", pairs.size()));
-  double shown = 0;
-  return Tokenizer::train(texts, recipe.tokenizer, [&](const std::string& stage, double seconds) {
-    if (seconds < shown + seconds_between_tokenizer_lines) return;
-    progress.line(fmt::format("training the tokenizer: {}, after {:.0f} seconds", stage, seconds));
-    shown = seconds;
-  });
+  return Tokenizer::train(texts, recipe.tokenizer, tokenizer_progress(progress));
 }
 
 }  // namespace
@@ -98,11 +80,6 @@ std::string checksum_of(const std::vector<TokenPair>& pairs) {
   }
   const std::string_view bytes(reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(int));
   return fmt::format("{} pairs with {}", pairs.size(), checksum_of(bytes));
-}
-
-std::string checksum_of(std::string_view bytes) {
-  return fmt::format("checksum {:08x}",
-                     crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
 }  // namespace heed::detail

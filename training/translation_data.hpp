@@ -2,6 +2,7 @@
 
 #include "datasets/batching.hpp"
 #include "training/progress.hpp"
+#include "training/recipe_run.hpp"
 #include "training/train_translator.hpp"
 
 namespace heed::detail {
@@ -24,8 +25,7 @@ inline bool learns_subwords(const TranslatorRecipe& recipe) {
 TranslationData prepare_translation_data(const Corpus& corpus, const TranslatorRecipe& recipe,
                                          Progress& progress);
 
-// Checksums, by which a resumed run knows that it has the same data.
+// A checksum, by which a resumed run knows that it has the same data.
 std::string checksum_of(const std::vector<TokenPair>& pairs);
-std::string checksum_of(std::string_view bytes);
 
 }  // namespace heed::detail

@@ -22,14 +22,7 @@ LineSplitter::LineSplitter(const std::filesystem::path& path, const std::string&
 bool LineSplitter::read_more(bool wait) {
   const std::optional<std::string> chunk = bytes_.read(wait);
   if (!chunk) return false;
-  if (!std::exchange(started_, true)) {
-    refuse_binary_format(bytes_.name(), *chunk);
-    if (!decoder_ && (chunk->starts_with("\xFF\xFE") || chunk->starts_with("\xFE\xFF"))) {
-      const bool wide = chunk->starts_with(std::string_view("\xFF\xFE\0\0", 4));
-      fail("{} is {} text, not UTF-8; add {}", bytes_.name(), wide ? "UTF-32" : "UTF-16",
-           wide ? option(R"(.encoding = "UTF-32")") : option(R"(.encoding = "UTF-16")"));
-    }
-  }
+  if (!std::exchange(started_, true)) check_start_of_text(bytes_.name(), *chunk, encoding_);
   ended_ = chunk->empty();
   append(decoder_ ? decoder_->decode(*chunk) : *chunk);
   return true;
@@ -110,13 +103,28 @@ std::optional<std::string> LineSplitter::next_unchecked() {
 }
 
 void LineSplitter::check(const std::string& line) const {
+  check_line_of_text(bytes_.name(), line_, line, encoding_);
+}
+
+void check_start_of_text(const std::string& file, const std::string& chunk,
+                         const std::string& encoding) {
+  refuse_binary_format(file, chunk);
+  if (encoding.empty() && (chunk.starts_with("\xFF\xFE") || chunk.starts_with("\xFE\xFF"))) {
+    const bool wide = chunk.starts_with(std::string_view("\xFF\xFE\0\0", 4));
+    fail("{} is {} text, not UTF-8; add {}", file, wide ? "UTF-32" : "UTF-16",
+         wide ? option(R"(.encoding = "UTF-32")") : option(R"(.encoding = "UTF-16")"));
+  }
+}
+
+void check_line_of_text(const std::string& file, int number, std::string_view line,
+                        const std::string& encoding) {
   // A NUL is valid UTF-8, but it means UTF-16 or a file that is not text.
-  const bool has_nul = line.find('\0') != std::string::npos;
+  const bool has_nul = line.find('\0') != std::string_view::npos;
   if (!has_nul && is_utf8(line)) return;
   throw LineReader::BadLine(
       fmt::format("{}, line {}: not {} text{}; name the file's encoding with {}, such as UTF-16 or "
                   "Windows-1252",
-                  bytes_.name(), line_, encoding_.empty() ? "UTF-8" : encoding_,
+                  file, number, encoding.empty() ? "UTF-8" : encoding,
                   has_nul ? " (it has a NUL)" : "", option(".encoding")));
 }
 

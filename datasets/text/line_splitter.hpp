@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "datasets/text/byte_stream.hpp"
 #include "datasets/text/text_decoder.hpp"
@@ -48,5 +49,12 @@ class LineSplitter {
   bool skipping_ = false;  // through the rest of an over-long line
   bool cr_ends_lines_ = false, after_cr_ = false;
 };
+
+// The checks of every text. The first refuses a binary format, or UTF-16 that was not named, by the
+// file's first bytes. The second throws LineReader::BadLine unless a decoded line is valid text.
+void check_start_of_text(const std::string& file, const std::string& chunk,
+                         const std::string& encoding);
+void check_line_of_text(const std::string& file, int number, std::string_view line,
+                        const std::string& encoding);
 
 }  // namespace heed::detail

@@ -140,12 +140,33 @@ def check_translator(folder: Path) -> None:
     assert refused.returncode != 0 and "already holds" in refused.stderr
 
 
+def check_llama(folder: Path) -> None:
+    """It reads the pairs as plain text. Five windows in a batch make uneven shares."""
+    flags = "--model llama --vocab-size 300 --dropout 0 --embedding-size 32 --decoder-layers 1"
+    flags += " --context-tokens 32 --batch-tokens 160 --steps 400 --validate-every 50 --threads 1"
+    flags += " --moving-average 0.9 --resume"
+
+    def arguments(name: str) -> list[object]:
+        return ["train", *flags.split(), "--text", folder / "pairs.tsv", "--out", folder / name]
+
+    errors = signal_one_process(3, arguments("llama-3"), folder / "llama-3", signal.SIGTERM)
+    assert "interrupted and saved" in errors, errors
+    for processes, name in [(1, "llama-1"), (2, "llama-2"), (2, "llama-3")]:
+        result = run(processes, "heed", *arguments(name))
+        assert result.returncode == 0 and result.stdout.count("nats a byte") == 1, result.stderr
+        assert ("resumed at step" in result.stderr) == (name == "llama-3"), result.stderr
+        loss, alone = final_loss(folder / name), final_loss(folder / "llama-1")
+        print(f"{name}: validation loss {loss:.5f}, against {alone:.5f}")
+        assert abs(loss / alone - 1) < 0.01
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         check_own_model(Path(folder))
         for launcher in sys.argv[3:]:
             check_wrong_launcher(Path(folder), launcher)
         check_translator(Path(folder))
+        check_llama(Path(folder))
 
 
 if __name__ == "__main__":

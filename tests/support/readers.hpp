@@ -6,6 +6,7 @@
 
 #include "cli/toml_settings.hpp"
 #include "tests/support/einsum.hpp"
+#include "datasets/text/whole_text.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 // Every reader that heed has, for the fuzzer and for the tests that replay what it found. Given any
@@ -129,6 +130,7 @@ inline std::vector<Reader> all_readers() {
              read_corpus({file, file});
            }},
           {"text", "a", read_and_score},
+          {"whole-text", "a", [](const Path& file) { read_whole_text(file); }},
           {"compressed", "a", [](const Path& file) { read_first_lines(file); }},
           {"einsum", "a", [](const Path& file) { einsum_on_ones(contents_of(file)); }},
           {"toml", "a.toml", [](const Path& file) { cli::read_toml_settings(file); }},
