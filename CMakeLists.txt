@@ -84,6 +84,7 @@ if(HEED_BUILD_PROGRAMS AND NOT HEED_CORE_ONLY)
   target_link_libraries(heed_bench PRIVATE CLI11::CLI11)
   heed_program(heed_bench_t5 bench/t5)
   target_link_libraries(heed_bench_t5 PRIVATE nlohmann_json::nlohmann_json)
+  heed_program(heed_bench_recompute bench/recompute)
   add_subdirectory(tutorials)
 endif()
 

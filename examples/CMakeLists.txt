@@ -17,7 +17,7 @@ endif()
 add_executable(operation operation.cpp)
 target_link_libraries(operation PRIVATE heed::core)
 
-foreach(name tagger translator)
+foreach(name tagger translator text_cnn gradient_penalty head_ablation parameter_groups)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE heed::heed)
 endforeach()

@@ -75,8 +75,14 @@ foreach(name IN ITEMS own_names structured_bindings)
   add_test(NAME "promises: ${name}" COMMAND frozen_${name} ${name}.safetensors)
 endforeach()
 
-# Programs that scripts drive: fixtures/check_transformer.py and mpi/check_processes.py.
+# Programs that the scripts in fixtures/, pretrained/ and mpi/ drive.
 if(HEED_BUILD_PROGRAMS)
+  heed_program(heed_print_tokens pretrained/tokens)
+  heed_program(heed_causal_driver pretrained/causal)
+  foreach(program IN ITEMS heed_print_tokens heed_causal_driver)
+    target_compile_options(${program} PRIVATE -O0)
+    target_link_libraries(${program} PRIVATE nlohmann_json::nlohmann_json)
+  endforeach()
   heed_program(heed_print_logits tools)
   heed_program(heed_agreement mpi)
   target_compile_options(heed_agreement PRIVATE -O0)

@@ -5,8 +5,8 @@
 #include <heed/numpy.hpp>
 
 #include "cli/toml_settings.hpp"
-#include "tests/support/einsum.hpp"
 #include "datasets/text/whole_text.hpp"
+#include "tests/support/einsum.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 // Every reader that heed has, for the fuzzer and for the tests that replay what it found. Given any
@@ -96,6 +96,8 @@ inline void read_and_tokenize(const std::filesystem::path& file) {
     tokenizer.decode(ids);
     tokenizer.tokens(ids);
   }
+}
+
 // The file takes the place of its namesake in a chat model's folder.
 inline void chat_in_folder_of(const std::filesystem::path& file) {
   static const Tokenizer tokenizer =
