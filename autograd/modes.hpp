@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "autograd/kernels/precision.hpp"
 #include "autograd/random.hpp"
 
 // Scopes that change what operations do. Each lasts until it is destroyed and affects only its own
@@ -27,6 +28,7 @@ struct Modes {
   bool higher_order = false;  // operations keep their second rules: see gradients.hpp
   Block* block = nullptr;     // the part of the graph that recompute() is making
   int observers = 0;          // see Observer
+  Precision precision = Precision::float32;
 };
 inline constinit thread_local Modes modes;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -18,21 +19,35 @@ class Storage {
 
   int size() const { return size_; }
   std::uint64_t version() const { return version_; }
-  const float* data() const { return size_ > small_size ? large_.data() : small_.data(); }
+  const float* data() const { return size_ > small_size ? floats() : small_.data(); }
   float* mutable_data() {
+    float* values = size_ > small_size ? floats() : small_.data();
     ++version_;
-    return size_ > small_size ? large_.data() : small_.data();
+    return values;
   }
 
   // Copies of a weight matrix, laid out for fast products: see packed_weight.hpp.
   std::shared_ptr<PackedForms> packed;
+  // From now on, a rounded form in `packed` is the only one, until the floats are asked for.
+  void drop_floats() {
+    ++version_;
+    large_ = {};
+    floats_dropped_ = true;
+  }
 
  private:
+  float* floats() const {
+    if (floats_dropped_) restore_floats();
+    return large_.data();
+  }
+  void restore_floats() const;
+
   static constexpr int small_size = 8;  // so few values need no allocation of their own
 
   int size_;
+  mutable std::atomic<bool> floats_dropped_ = false;
   std::uint64_t version_ = 0;
-  Buffer large_;
+  mutable Buffer large_;
   std::array<float, small_size> small_;
 };
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "autograd/modes.hpp"
 #include "cli/commands.hpp"
+#include "cli/precision_flag.hpp"
 #include "models/translation/lines.hpp"
 
 namespace heed::cli {
@@ -73,6 +75,7 @@ DecodingFlags::DecodingFlags(CLI::App& command, Models models) : command_(comman
                      "Write a blank line for one that is too long or cannot be decoded, and go on");
   }
   add_seed_option(command, options.seed);
+  add_precision_option(command);
   add_threads_option(command);
 }
 
@@ -102,6 +105,7 @@ void DecodingFlags::finish_parsing() {
 
 Translator DecodingFlags::load() {
   finish_parsing();
+  const NoGrad no_grad;  // so that a pretrained model keeps no floats beside its rounded weights
   Translator translator = Translator::load(folder_);
   try {
     translator.translate({}, options);  // checks the options before any input is awaited
@@ -143,7 +147,7 @@ Generator DecodingFlags::load_generator(const DecodingSettings& fallback) {
     throw CLI::ValidationError(error.what());
   }
 
-  Generator generator = Generator::load(folder_);
+  Generator generator = load_at_precision(command_, folder_);
   generation = detail::settled(generation, generator.config().defaults, fallback);
   context_ = generator.model().context();
   if (given("--attention")) attention.emplace(attention_path_, generator);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "autograd/precision.hpp"
 #include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
 #include "models/io/model_folder.hpp"
@@ -16,6 +17,7 @@ namespace {
 void describe_build() {
   fmt::print("version: {}\nvector instructions: {}\nBLAS: {}\nthreads: {}\n", version(),
              vector_instructions(), blas_kernel(), thread_count());
+  fmt::print("bfloat16: {}\n", has_bfloat16_arithmetic() ? "arithmetic" : "storage only");
 }
 
 struct ModelFacts {
@@ -23,6 +25,7 @@ struct ModelFacts {
   std::optional<std::int64_t> parameters = {};  // if that is not all that the files hold
   std::string tokens = {};
   int vocabulary = 0;
+  Precision precision = Precision::float32;  // without --precision
 };
 
 ModelFacts own_facts(const std::filesystem::path& folder, detail::ConfigFields& config) {
@@ -45,6 +48,7 @@ ModelFacts pretrained_facts(const std::filesystem::path& folder) {
     return facts;
   }
   facts.parameters = family.read(config).parameters;
+  facts.precision = detail::usual_precision(folder);
   detail::WeightFiles(folder).check_can_hold(*facts.parameters);
   // A program can run such a model on ids, without a tokenizer.
   try {
@@ -80,6 +84,7 @@ void describe_model(const std::filesystem::path& folder) {
              facts.parameters.value_or(stored));
   if (!facts.tokens.empty()) fmt::print("tokens: {}\n", facts.tokens);
   if (facts.vocabulary != 0) fmt::print("vocabulary: {}\n", facts.vocabulary);
+  fmt::print("default precision: {}\n", detail::precision_name(facts.precision));
   fmt::print("config: {}weights:\n", config.text());
   for (const auto& [name, shape] : weights) fmt::print("  {:<{}}  {}\n", name, width, shape);
 }

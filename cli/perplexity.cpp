@@ -8,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/course_language_model.hpp"
+#include "cli/precision_flag.hpp"
 #include "cli/standard_output.hpp"
 #include "datasets/text/byte_stream.hpp"
 #include "datasets/text/text_decoder.hpp"
@@ -43,19 +44,19 @@ std::string read_scored_text(const PerplexityFlags& flags) {
   return text;
 }
 
-TextScore score_file(const PerplexityFlags& flags) {
+TextScore score_file(const CLI::App& command, const PerplexityFlags& flags) {
   const std::string text = read_scored_text(flags);
   if (const auto model = load_course_language_model(flags.folder)) {
     return detail::score_windows(model->tokenizer().encode(text), model->tokenizer(), flags.context,
                                  model->context(),
                                  [&](const Ids& windows) { return model->text_loss(windows); });
   }
-  const Generator generator = Generator::load(flags.folder);
+  const Generator generator = load_at_precision(command, flags.folder);
   return score_text(generator.model(), generator.tokenizer(), text, flags.context);
 }
 
-void run_perplexity(const PerplexityFlags& flags) {
-  const TextScore score = score_file(flags);
+void run_perplexity(const CLI::App& command, const PerplexityFlags& flags) {
+  const TextScore score = score_file(command, flags);
   if (flags.json) {
     const auto number = [](double x) { return std::isfinite(x) ? fmt::format("{}", x) : "null"; };
     write_output(
@@ -86,8 +87,9 @@ void add_perplexity_command(CLI::App& program) {
       ->check(CLI::Range(2, 1 << 30).description(""));
   command.add_flag("--json", flags->json, "Write one JSON object");
   command.add_option("--encoding", flags->encoding, "The text's encoding, if not UTF-8");
+  add_precision_option(command);
   add_threads_option(command);
-  command.callback([flags] { run_perplexity(*flags); });
+  command.callback([&command, flags] { run_perplexity(command, *flags); });
 }
 
 }  // namespace heed::cli

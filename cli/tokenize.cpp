@@ -57,8 +57,8 @@ void add_tokenize_command(CLI::App& program) {
       "tokenize", "Print the token ids of all of standard input as one JSON list");
   command.footer("Example:\n  printf 'Hello, world!' | heed tokenize downloads/gpt2");
   const CLI::Option* folder = command.add_option("DIR", "A model folder")->required();
-  const CLI::Option* plain =
-      command.add_flag("--plain", "Keep special tokens' texts, such as <|im_end|>, as text");
+  const CLI::Option* plain = command.add_flag("--plain")->description(
+      "Keep special tokens' texts, such as <|im_end|>, as text");
   add_threads_option(command);
   command.callback([folder, plain] {
     const Tokenizer tokenizer = tokenizer_in(folder->as<std::string>());

@@ -7,6 +7,7 @@
 #include "cli/config_file.hpp"
 #include "cli/corpus_flags.hpp"
 #include "cli/option_flags.hpp"
+#include "cli/precision_flag.hpp"
 #include "cli/recipe_flags.hpp"
 #include "cli/train_output.hpp"
 #include "datasets/dialogue.hpp"
@@ -222,6 +223,7 @@ void add_train_command(CLI::App& program) {
   command.add_option("--init", arguments->init, "Fine-tune this model")->type_name("DIR");
   command.add_flag("--profile", arguments->profile, "Print each operation's time at the end");
   add_seed_option(command, arguments->seed);
+  add_precision_option(command);
   add_threads_option(command);
 
   const auto flags = std::make_shared<const RecipeFlags>(command);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "autograd/precision.hpp"
 #include "datasets/option_name.hpp"
 
 namespace heed::detail {
@@ -28,7 +29,8 @@ Metadata settings_of(const Optimizer& optimizer, const TrainingTask& task,
   add("patience", options.patience);
   add("keep", options.keep == Keep::best ? "best" : "last");
   add("average", options.average);
-  // Release 1.0 had neither of these, so they are left out unless they are used.
+  // Release 1.0 had none of these, so they are left out unless they are used.
+  if (modes.precision != Precision::float32) add("precision", precision_name(modes.precision));
   if (options.moving_average > 0) add("moving average", options.moving_average);
   if (const std::string groups = optimizer.group_settings(); !groups.empty()) {
     add("parameter groups", groups);
@@ -97,7 +99,7 @@ Metadata options_of_loop(const Metadata& settings) {
   Metadata options;
   for (const char* field :
        {"accumulate", "average", "clip", "schedule.decay", "keep", "minutes", "moving_average",
-        "patience", "plan", "seed", "steps", "validate_every", "schedule.warmup"}) {
+        "patience", "plan", "precision", "seed", "steps", "validate_every", "schedule.warmup"}) {
     std::string setting = field;  // "validate every", "warmup"
     setting.erase(0, setting.find('.') + 1);
     std::ranges::replace(setting, '_', ' ');

@@ -62,8 +62,9 @@ Tensor fused_cross_entropy(const Tensor& logits, const Ids& targets, float smoot
 
 Tensor fused_linear_cross_entropy(const Tensor& features, const Tensor& weight, const Tensor& bias,
                                   const Ids& targets, float smoothing) {
-  const Matrix x = as_matrix(features), w = as_matrix(weight);
-  const int classes = w.rows, size = w.columns;
+  const Matrix x = as_matrix(features);
+  const int classes = weight.size(0), size = weight.size(1);
+  const WeightRows w{weight, 0, classes, precision_for(weight)};
   const auto gradient_for = [](const Tensor& input) {
     return grad_enabled() && input.requires_grad() ? zeros(input.shape()) : Tensor();
   };
@@ -82,15 +83,14 @@ Tensor fused_linear_cross_entropy(const Tensor& features, const Tensor& weight, 
       dbias.set_aside();
     }
     const Matrix rows = x.some_rows(first, std::min(block_rows, x.rows - first));
-    multiply_by_weight(rows, weight, w.transposed(),
-                       {logits, classes, false, bias.defined() ? bias.data() : nullptr});
+    multiply_by_transpose(rows, w,
+                          {logits, classes, false, bias.defined() ? bias.data() : nullptr});
     loss += losses_of_rows(logits, rows.rows, classes, targets.data() + first, smoothing);
     const Matrix dlogits{logits, rows.rows, classes};
-    if (dx.defined()) {
-      multiply_by_weight(dlogits, weight, w, {dx.mutable_data() + first * size, size});
-    }
+    if (dx.defined()) multiply_by_weight(dlogits, w, {dx.mutable_data() + first * size, size});
     if (dweight.recent.defined()) {
-      multiply(dlogits.transposed(), rows, {dweight.recent.mutable_data(), size, true});
+      multiply(dlogits.transposed(), rows, w.precision,
+               {dweight.recent.mutable_data(), size, true});
     }
     if (dbias.recent.defined()) add_column_sums(dlogits, dbias.recent.mutable_data());
   }

@@ -19,6 +19,7 @@ struct Recurrence {
   Mask visible;
   bool reverse;
   Saved weight;
+  Precision precision;
   // Kept by the forward pass: each step's gates [B, T, 4 H], and the state it began with [B, T, H].
   Tensor gates, hidden_before, cell_before;
 
@@ -30,7 +31,7 @@ struct Recurrence {
   // Takes the state from its initial to its final value, in place.
   void forward(const float* from_input, const float* bias, float* hidden, float* cell,
                float* outputs) {
-    const auto w = packed_weight(weight, as_matrix(weight).transposed());
+    const auto w = packed_weight(weight, as_matrix(weight).transposed(), precision);
     float *all_gates = gates.mutable_data(), *old_hidden = hidden_before.mutable_data();
     float* old_cell = cell != nullptr ? cell_before.mutable_data() : nullptr;
     parallel_for(
@@ -61,7 +62,7 @@ struct Recurrence {
   // Takes the state's gradient from the final state back to the initial one, in place.
   void backward(const float* doutputs, float* dhidden, float* dcell, float* dfrom_input,
                 float* dfrom_hidden) const {
-    const auto w = packed_weight(weight, as_matrix(weight));
+    const auto w = packed_weight(weight, as_matrix(weight), for_gradients(precision));
     const float* before = (cell_before.defined() ? cell_before : hidden_before).data();
     parallel_for(
         batch, cost(),
@@ -109,7 +110,7 @@ struct Recurrence {
 
     if (dx[3].wanted()) {  // one product for all the steps
       const Gradient::Target to = dx[3].target();
-      multiply(as_matrix(dfrom_hidden).transposed(), as_matrix(hidden_before),
+      multiply(as_matrix(dfrom_hidden).transposed(), as_matrix(hidden_before), precision,
                {to.data, size, to.add});
     }
     if (dx[4].wanted()) add_column_sums(as_matrix(dfrom_hidden), dx[4].data());
@@ -134,6 +135,7 @@ std::vector<Tensor> fused_recurrence(GateKernels kernels, const Tensor& from_inp
                         visible,
                         reverse,
                         Saved(weight_hh),
+                        precision_for(weight_hh),
                         per_step(4 * size),
                         per_step(size),
                         cell.defined() ? per_step(size) : Tensor()};

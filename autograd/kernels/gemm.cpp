@@ -7,6 +7,7 @@
 #include "autograd/kernels/blas.hpp"
 #include "autograd/kernels/panels.hpp"
 #include "autograd/kernels/parallel.hpp"
+#include "autograd/kernels/rounded_product.hpp"
 #include "autograd/runtime.hpp"
 
 namespace heed::detail {
@@ -17,6 +18,7 @@ namespace {
 // The fewest rows or columns that a thread's part should have. Each part reads the whole of the
 // other operand, and the more a kernel spends on copying that, the larger a part must be to pay.
 constexpr int packed_grain = 64, unpacked_grain = 192, blas_grain = 1024;
+constexpr int rounded_rows_grain = 48, rounded_columns_grain = 1024;
 // Columns are cut at multiples of the widest panel, so that only the last part has a partial one.
 constexpr int widest_panel = 64;
 // A result of up to this many floats (512 KiB) fits a core's L2 cache.
@@ -37,10 +39,18 @@ std::int64_t product_cost(std::int64_t rows, int columns, int depth) {
   return std::max<std::int64_t>(rows, 4) * columns * (depth / 4 + 1);
 }
 
+// The floats that the packed columns before this one take up.
+std::ptrdiff_t words_before(const PackedMatrix& b, int column) {
+  if (b.precision == Precision::float32) return std::ptrdiff_t{column} * b.rows;
+  return RoundedLayout{b.precision, b.rows}.start_of(column);
+}
+
+enum class Cut { rows, columns, longer_side };
+
 // Shares c = a b among threads: calls part(rows of a, first column, columns, where they go).
 // Columns are only cut at multiples of `width`. A part runs well from `grain` rows or columns up.
 template <class Part>
-void share_product(const Matrix& a, int columns, int width, int grain, const Product& c,
+void share_product(const Matrix& a, int columns, int width, int grain, Cut cut, const Product& c,
                    const Part& part) {
   if (a.rows == 0 || columns == 0) return;
   if (a.columns == 0) {  // sums of nothing
@@ -57,7 +67,7 @@ void share_product(const Matrix& a, int columns, int width, int grain, const Pro
     const int first = begin * width;
     part(a, first, std::min(end * width, columns) - first, c.from(0, first));
   };
-  if (a.rows >= columns) {
+  if (cut == Cut::rows || (cut == Cut::longer_side && a.rows >= columns)) {
     parallel_for(a.rows, product_cost(4, columns, a.columns) / 4, some_rows, grain);
   } else {
     parallel_for(groups_of(width, columns), product_cost(a.rows, width, a.columns), some_panels,
@@ -113,29 +123,80 @@ void add_long_column_sums(const Matrix& x, float* sums) {
 
 }  // namespace
 
-PackedMatrix::PackedMatrix(const Matrix& b)
-    : rows(b.rows),
-      columns(b.columns),
-      width(panel_width()),
-      panels(static_cast<std::size_t>(groups_of(width, columns)) * width * rows) {
-  parallel_for(groups_of(width, columns), std::int64_t{3} * width * rows, [&](int begin, int end) {
-    const int first = begin * width;
-    pack_panels(b.some_columns(first, std::min(end * width, columns) - first),
-                panels.data() + first * rows);
+PackedMatrix::PackedMatrix(int rows, int columns, Precision precision)
+    : rows(rows),
+      columns(columns),
+      precision(precision),
+      width(precision == Precision::float32 ? panel_width() : strip_columns),
+      panels(words_before(*this, groups_of(width, columns) * width)) {}
+
+PackedMatrix::PackedMatrix(const Matrix& b, Precision precision)
+    : PackedMatrix(b.rows, b.columns, precision) {
+  pack(b, 0);
+}
+
+void PackedMatrix::pack(const Matrix& part, int first) const {
+  const auto some_panels = [&](int begin, int end) {
+    const int j = begin * width;
+    const Matrix b = part.some_columns(j, std::min(end * width, part.columns) - j);
+    if (precision == Precision::float32) {
+      pack_panels(b, from_column(first + j));
+    } else {
+      pack_rounded(b, precision, from_column(first + j));
+    }
+  };
+  parallel_for(groups_of(width, part.columns), std::int64_t{3} * width * rows, some_panels);
+}
+
+void PackedMatrix::unpack(int first, int count, float* values) const {
+  parallel_for(count, std::int64_t{10} * rows, [&](int begin, int end) {
+    for (int j = begin; j < end; ++j) {
+      unpack_column(panels.data(), {precision, rows}, first + j, values + j * rows);
+    }
   });
 }
 
+bool PackedMatrix::serves(Precision wanted) const {
+  return precision == wanted && (precision != Precision::float32 || width == panel_width());
+}
+
+float* PackedMatrix::from_column(int column) const {
+  return panels.data() + words_before(*this, column);
+}
+
+// Each part rounds the rows of `a` that it uses. So threads take rows if there are enough of them,
+// and otherwise long runs of columns.
+void multiply_some_columns(const Matrix& a, const PackedMatrix& b, int first, int count,
+                           const Product& c) {
+  const auto part = [&](const Matrix& rows, int j, int n, const Product& out) {
+    multiply_rounded(rows, b.from_column(first + j), b.precision, n, out);
+  };
+  if (a.rows >= rounded_rows_grain * thread_count()) {
+    share_product(a, count, b.width, rounded_rows_grain, Cut::rows, c, part);
+  } else {
+    share_product(a, count, b.width, rounded_columns_grain, Cut::columns, c, part);
+  }
+}
+
+void multiply(const Matrix& a, const Matrix& b, Precision precision, const Product& c) {
+  if (precision == Precision::float32 || !multiplies_bfloat16() || a.columns > long_depth) {
+    return multiply(a, b, c);
+  }
+  multiply(a, PackedMatrix(b, Precision::bfloat16), c);
+}
+
 void multiply(const Matrix& a, const PackedMatrix& b, const Product& c) {
+  if (b.precision != Precision::float32) return multiply_some_columns(a, b, 0, b.columns, c);
   if (a.columns > long_depth) {  // each panel is a matrix of its own
     for (int j = 0; j < b.columns; j += b.width) {
       const int columns = std::min(b.width, b.columns - j);
-      multiply(a, Matrix{b.panels.data() + j * b.rows, b.rows, columns, b.width}, c.from(0, j));
+      multiply(a, Matrix{b.from_column(j), b.rows, columns, b.width}, c.from(0, j));
     }
     return;
   }
-  share_product(a, b.columns, b.width, packed_grain, c,
+  share_product(a, b.columns, b.width, packed_grain, Cut::longer_side, c,
                 [&](const Matrix& rows, int j, int n, const Product& out) {
-                  multiply_panels(rows, b.panels.data() + j * b.rows, n, out);
+                  multiply_panels(rows, b.from_column(j), n, out);
                 });
 }
 
@@ -151,7 +212,7 @@ void multiply(const Matrix& a, const Matrix& b, const Product& c) {
     if (parts > 1) return multiply_in_depth(a, b, c, parts);
   }
   const auto share = [&](auto kernel, int grain) {
-    share_product(a, b.columns, widest_panel, grain, c,
+    share_product(a, b.columns, widest_panel, grain, Cut::longer_side, c,
                   [&](const Matrix& rows, int j, int n, const Product& out) {
                     kernel(rows, b.some_columns(j, n), out);
                   });

@@ -97,8 +97,8 @@ HWY_INLINE void for_each_block(const Matrix& a, int columns, const Product& c, c
   }
 }
 
-// panel[k, j] = x(j, k), in squares of 4 by 4.
-HWY_INLINE void transpose_into(const Matrix& x, float* panel) {
+// panel[k, j] = x(j, k), in squares of 4 by 4. The panel's rows lie `stride` apart.
+HWY_INLINE void transpose_into(const Matrix& x, float* panel, int stride) {
   int rows = 0, columns = 0;  // that the squares cover
 #if HWY_TARGET != HWY_SCALAR
   const hn::Full128<float> four;
@@ -111,18 +111,19 @@ HWY_INLINE void transpose_into(const Matrix& x, float* panel) {
         const auto row = [&](int i) HWY_ATTR { return hn::LoadU(four, from + i * x.row_stride); };
         const auto weave = [&](auto even, auto odd, float* to) HWY_ATTR {
           hn::StoreU(hn::InterleaveLower(four, even, odd), four, to);
-          hn::StoreU(hn::InterleaveUpper(four, even, odd), four, to + width);
+          hn::StoreU(hn::InterleaveUpper(four, even, odd), four, to + stride);
         };
         const auto r0 = row(0), r1 = row(1), r2 = row(2), r3 = row(3);
-        float* to = panel + k * width + j;
+        float* to = panel + k * stride + j;
         weave(hn::InterleaveLower(four, r0, r2), hn::InterleaveLower(four, r1, r3), to);
-        weave(hn::InterleaveUpper(four, r0, r2), hn::InterleaveUpper(four, r1, r3), to + 2 * width);
+        weave(hn::InterleaveUpper(four, r0, r2), hn::InterleaveUpper(four, r1, r3),
+              to + 2 * stride);
       }
     }
   }
 #endif
   for (int j = 0; j < x.rows; ++j) {
-    for (int k = j < rows ? columns : 0; k < x.columns; ++k) panel[k * width + j] = *x.at(j, k);
+    for (int k = j < rows ? columns : 0; k < x.columns; ++k) panel[k * stride + j] = *x.at(j, k);
   }
 }
 
@@ -136,8 +137,16 @@ void pack_panels(const Matrix& b, float* panels) {
         });
       }
     } else {
-      transpose_into(b.some_columns(j, columns).transposed(), panels);
+      transpose_into(b.some_columns(j, columns).transposed(), panels, width);
     }
+  }
+}
+
+void copy_rows(const Matrix& x, float* to, int stride) {
+  if (x.column_stride != 1) return transpose_into(x.transposed(), to, stride);
+  for (int i = 0; i < x.rows; ++i) {
+    for_each_vector(x.columns,
+                    [&](auto at) HWY_ATTR { at.store(to + i * stride, at.load(x.at(i, 0))); });
   }
 }
 
@@ -236,8 +245,9 @@ void stream_by_dots(const Matrix& a, const Matrix& b, const Product& c) {
 // all pass.
 void multiply_streaming(const Matrix& a, const Matrix& b, const Product& c) {
   constexpr int few_rows = 24;
-  if (a.rows <= few_rows && a.column_stride == 1 && b.row_stride == 1)
+  if (a.rows <= few_rows && a.column_stride == 1 && b.row_stride == 1) {
     return stream_by_dots(a, b, c);
+  }
   constexpr int most_depth = (1 << 17) / width;  // a panel of 512 KiB
   const Buffer panel(static_cast<std::size_t>(std::min(most_depth, a.columns)) * width);
   for (int j = 0; j < b.columns; j += width) {
@@ -261,6 +271,7 @@ namespace heed::detail {
 
 HWY_EXPORT(panel_width);
 HWY_EXPORT(pack_panels);
+HWY_EXPORT(copy_rows);
 HWY_EXPORT(multiply_panels);
 HWY_EXPORT(multiply_unpacked);
 HWY_EXPORT(multiply_streaming);
@@ -268,6 +279,10 @@ HWY_EXPORT(multiply_streaming);
 int panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width)(); }
 
 void pack_panels(const Matrix& b, float* panels) { HWY_DYNAMIC_DISPATCH(pack_panels)(b, panels); }
+
+void copy_rows(const Matrix& x, float* to, int stride) {
+  HWY_DYNAMIC_DISPATCH(copy_rows)(x, to, stride);
+}
 
 void multiply_panels(const Matrix& a, const float* panels, int columns, const Product& c) {
   HWY_DYNAMIC_DISPATCH(multiply_panels)(a, panels, columns, c);

@@ -11,6 +11,8 @@ int panel_width();
 
 // Writes all of b's panels, one after another.
 void pack_panels(const Matrix& b, float* panels);
+// to[i * stride + j] = x(i, j)
+void copy_rows(const Matrix& x, float* to, int stride);
 
 // c = a b, from b's panels or from b itself.
 void multiply_panels(const Matrix& a, const float* panels, int columns, const Product& c);

@@ -7,6 +7,7 @@
 #include "autograd/graph.hpp"
 #include "autograd/kernels/matrix.hpp"
 #include "autograd/ops/create.hpp"
+#include "autograd/packed_weight.hpp"
 #include "autograd/slices.hpp"
 
 namespace heed {
@@ -56,7 +57,14 @@ Tensor select_entries(const char* name, const Tensor& x, int dim, const Ids& ind
   const detail::Around a = detail::around(x.shape(), dim, name);
   detail::check_indices(indices, a.size, name);
   Tensor y = Tensor::uninitialized(shape);
-  detail::copy_selected(x.data(), a, indices, y.mutable_data());
+  // Reading the floats of a table that is stored in bfloat16 or int8 would bring them all back.
+  if (const auto stored =
+          dim == 0 && detail::worth_rounding(x) ? detail::stored_form(x) : nullptr) {
+    float* rows = y.mutable_data();
+    for (int j = 0; j < indices.numel(); ++j) stored->unpack(indices[j], 1, rows + j * a.inner);
+  } else {
+    detail::copy_selected(x.data(), a, indices, y.mutable_data());
+  }
   return record(
       name, y, {x},
       [a, indices](const Tensor& dy, Gradients& dx) {

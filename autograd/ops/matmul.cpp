@@ -118,8 +118,9 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
          weight.shape());
   }
   Tensor y = Tensor::uninitialized(x.shape().with(-1, count));
-  multiply_by_weight(
-      as_matrix(x), weight, as_matrix(weight).some_rows(first, count).transposed(),
+  const Precision precision = precision_for(weight);
+  multiply_by_transpose(
+      as_matrix(x), {weight, first, count, precision},
       {y.mutable_data(), count, false, bias.defined() ? bias.data() + first : nullptr});
 
   // With x and dy as matrices of one row for each example, y = x Wᵀ + b has the gradients
@@ -133,22 +134,23 @@ Tensor detail::linear_part(const Tensor& x, const Tensor& weight, const Tensor& 
     const int rows = x.shape().without(-1).numel();
     const Tensor dy_rows = among_zeros(reshape(dy, {rows, count}), 1, first, weight.size(0));
     if (dx[0].wanted()) dx[0] += reshape(matmul(dy_rows, weight), x.shape());
-    if (dx[1].wanted())
+    if (dx[1].wanted()) {
       dx[1] += matmul(dy_rows, reshape(x, {rows, x.size(-1)}), {.transpose_a = true});
+    }
     if (dx[2].wanted()) dx[2] += sum(dy_rows, 0);
   };
   // The same, with the packed weight, written straight into the gradients.
   auto fast = [=, x = Saved(x), weight = Saved(weight)](const Tensor& dy, Gradients& dx) {
     const int inputs = x->size(-1);
     if (dx[0].wanted()) {  // dy W
-      const Matrix w = as_matrix(weight).some_rows(first, count);
       const Gradient::Target to = dx[0].target();
-      multiply_by_weight(as_matrix(dy), weight, w, {to.data, inputs, to.add});
+      multiply_by_weight(as_matrix(dy), {weight, first, count, precision},
+                         {to.data, inputs, to.add});
     }
     if (dx[1].wanted()) {  // dyᵀ x
       const auto to =
           count == weight->size(0) ? dx[1].target() : Gradient::Target{dx[1].data(), true};
-      multiply(as_matrix(dy).transposed(), as_matrix(x),
+      multiply(as_matrix(dy).transposed(), as_matrix(x), precision,
                {to.data + first * inputs, inputs, to.add});
     }
     if (dx[2].wanted()) add_column_sums(as_matrix(dy), dx[2].data() + first);

@@ -1,10 +1,12 @@
 // heed's side of bench/compare_t5.py. It does one job with a T5 folder, and prints JSON:
 //
-//   heed_bench_t5 FOLDER ids|greedy|beam|train BATCH THREADS < pairs.tsv
+//   heed_bench_t5 FOLDER ids|greedy|beam|train BATCH THREADS PRECISION < pairs.tsv
 
 #include <chrono>
 #include <heed.hpp>
+#include <heed/precision.hpp>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 using namespace heed;
 
@@ -60,9 +62,14 @@ nlohmann::json ids_and_logits(const Translator& t5, const std::vector<TokenPair>
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 5) throw Error("usage: heed_bench_t5 FOLDER ids|greedy|beam|train BATCH THREADS");
+  if (argc != 6) {
+    throw Error("usage: heed_bench_t5 FOLDER ids|greedy|beam|train BATCH THREADS PRECISION");
+  }
   const std::string job = argv[2];
   set_thread_count(std::stoi(argv[4]));
+  const UsePrecision precision(detail::precision_named(argv[5]));
+  std::optional<Inference> inference;
+  if (job != "train") inference.emplace();
   const Translator t5 = Translator::load(argv[1]);
 
   std::vector<TextPair> pairs;

@@ -1,9 +1,13 @@
 // Language models with random weights, through the Generator that `heed chat` uses.
 
-#include <heed/language.hpp>
+#include <algorithm>
 #include <memory>
 
+#include "autograd/packed_weight.hpp"
+#include "autograd/precision.hpp"
 #include "bench/workloads/workloads.hpp"
+#include "heed/language.hpp"
+#include "models/pretrained/weight_files.hpp"
 
 namespace {
 
@@ -11,6 +15,29 @@ std::vector<int> random_tokens(int count, int below) {
   std::vector<int> tokens(count);
   for (int& token : tokens) token = heed::default_random().below(below);
   return tokens;
+}
+
+// As if it were loaded from a folder: at the scope's precision, it never holds all of its floats.
+std::unique_ptr<heed::Llama> random_llama(const heed::LlamaConfig& config) {
+  std::unique_ptr<heed::Llama> model;
+  heed::detail::build_unset("", [&] { model = std::make_unique<heed::Llama>(config); });
+  const std::vector<float> noise = (0.02F * heed::randn({100'003})).to_vector();
+  std::size_t next = 0;
+  const auto fill = [&](float* values, int count) {
+    std::generate_n(values, count,
+                    [&] { return noise[next = next + 1 < noise.size() ? next + 1 : 0]; });
+  };
+  for (heed::Tensor weight : model->parameters()) {
+    if (weight.rank() != 2) continue;  // the norms' gains are 1
+    if (heed::current_precision() == heed::Precision::float32) {
+      fill(weight.mutable_data(), weight.numel());
+    } else {
+      heed::detail::store_rounded(
+          weight, heed::current_precision(),
+          [&](int /*first*/, int rows, float* values) { fill(values, rows * weight.size(1)); });
+    }
+  }
+  return model;
 }
 
 // SmolLM2-135M's sizes. It has no end token, so it writes as many tokens as it is asked for.
@@ -24,7 +51,7 @@ std::function<void()> smollm_step(int read, int written) {
                                     .context = 8192,
                                     .rope_base = 100000};
   const auto generator = std::make_shared<heed::Generator>(
-      std::make_unique<heed::Llama>(config), heed::Tokenizer::train_byte_level({"a"}, 257));
+      random_llama(config), heed::Tokenizer::train_byte_level({"a"}, 257));
   return [generator, written, prompt = random_tokens(read, config.vocab_size)] {
     const heed::Generation result =
         generator->generate_from_tokens(prompt, {.temperature = 0, .max_length = written});

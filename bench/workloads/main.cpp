@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "autograd/error.hpp"
+#include "autograd/precision.hpp"
 #include "autograd/profile.hpp"
 #include "autograd/random.hpp"
 #include "autograd/runtime.hpp"
@@ -71,6 +72,7 @@ int main(int argc, char** argv) {
   for (const Workload& workload : all) known.push_back(workload.name);
   int threads = heed::thread_count();
   double seconds = 3;
+  std::string precision = "float32";
   bool flops = false, profile = false;
 
   CLI::App app("Times heed's benchmark workloads. Example: ./run bench small-ops --threads 2");
@@ -78,6 +80,8 @@ int main(int argc, char** argv) {
       ->check(CLI::IsMember(known));
   app.add_option("--threads", threads, "Threads to use")->check(CLI::Range(1, 1024));
   app.add_option("--seconds", seconds, "How long to time each one")->check(CLI::Range(0.0, 3600.0));
+  app.add_option("--precision", precision, "Of the matrix products")
+      ->check(CLI::IsMember({"float32", "bfloat16", "int8"}));
   app.add_flag("--flops", flops, "Add the work of one step's matrix products");
   app.add_flag("--profile", profile, "Print each operation's time in some more steps");
   try {
@@ -87,6 +91,7 @@ int main(int argc, char** argv) {
   }
 
   heed::set_thread_count(threads);
+  const heed::UsePrecision scope(heed::detail::precision_named(precision));
   const bool none_named = names.empty();
   for (const Workload& workload : all) {
     if (none_named && workload.by_default) names.push_back(workload.name);

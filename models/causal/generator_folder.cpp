@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "autograd/modes.hpp"
 #include "datasets/text/byte_stream.hpp"
 #include "datasets/text/unicode.hpp"
 #include "models/causal/chat_template.hpp"
@@ -203,6 +204,7 @@ std::string read_chat_template(const std::filesystem::path& folder, const Settin
 }  // namespace
 
 Generator Generator::load(const std::filesystem::path& folder) {
+  const NoGrad no_grad;  // so that in a UsePrecision scope it keeps the rounded weights alone
   std::unique_ptr<CausalModel> model = load_causal_model(folder);
   const std::filesystem::path tokenizer_path = folder / tokenizer_json_file;
   detail::refuse_lfs_pointer(tokenizer_path);

@@ -78,6 +78,14 @@ const Family* family_of(Architecture architecture) {
   return found == std::end(families) ? nullptr : found;
 }
 
+Precision usual_precision(const std::filesystem::path& folder) {
+  const PretrainedConfig config(folder);
+  const Family& family = family_of(config);
+  const bool large =
+      family.kind == ModelKind::causal && family.read(config).parameters > large_model;
+  return large ? Precision::bfloat16 : Precision::float32;
+}
+
 std::unique_ptr<Module> load_pretrained(const std::filesystem::path& folder, ModelKind wanted) {
   const PretrainedConfig config(folder);
   const Family& family = family_of(config, wanted);

@@ -50,6 +50,10 @@ const Family& family_of(const PretrainedConfig& config, ModelKind wanted);
 // Null for an architecture of heed's own.
 const Family* family_of(Architecture architecture);
 
+// What the command line runs the folder's model in, unless it is told otherwise. A large causal
+// model waits for its weights to arrive from memory, so bfloat16 is faster for it on any CPU.
+Precision usual_precision(const std::filesystem::path& folder);
+
 // Reads config.json, builds the model and fills its parameters.
 std::unique_ptr<Module> load_pretrained(const std::filesystem::path& folder, ModelKind wanted);
 

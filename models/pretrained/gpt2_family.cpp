@@ -97,9 +97,15 @@ Blueprint read_gpt2(const PretrainedConfig& file) {
 WeightName rename_gpt2(const std::string& stored) {
   if (stored.ends_with(".attn.bias") || stored.ends_with(".attn.masked_bias")) return {};
   const bool whole = stored.starts_with("transformer.") || stored.starts_with("lm_head.");
+  // A few of the final features are hundreds of times the others, so the table that scores them
+  // loses too much in int8. The table of positions is small.
+  Precision lowest = Precision::int8;
+  if (stored.ends_with("wte.weight") || stored == "lm_head.weight") lowest = Precision::bfloat16;
+  if (stored.ends_with("wpe.weight")) lowest = Precision::float32;
   return {.parameter = whole ? stored : "transformer." + stored,
           .transposed = stored.ends_with(".c_attn.weight") || stored.ends_with(".c_proj.weight") ||
-                        stored.ends_with(".c_fc.weight")};
+                        stored.ends_with(".c_fc.weight"),
+          .lowest = lowest};
 }
 
 std::string config_text(const Gpt2& model) { return gpt2_json(model).dump(2) + "\n"; }

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "autograd/modes.hpp"
+#include "autograd/packed_weight.hpp"
 #include "datasets/text/byte_stream.hpp"
 #include "models/io/folder_checks.hpp"
 #include "models/io/model_folder.hpp"
@@ -61,6 +63,7 @@ struct WeightSource {
   const TensorReader* file;
   const TensorReader::Entry* entry;
   bool transposed;
+  Precision lowest;
 
   void read_into(float* values) const {
     if (!transposed) return file->read_into(*entry, values);
@@ -75,6 +78,33 @@ struct WeightSource {
         for (int i = first; i < end; ++i) values[j * rows + i] = stored[i * columns + j];
       }
     }
+  }
+
+  // A band of rows at a time, so that the floats of a large matrix never all exist.
+  void read_rounded(const Tensor& parameter, Precision precision) const {
+    const int columns = parameter.size(1);
+    const Buffer whole(transposed ? parameter.numel() : 0);
+    if (transposed) read_into(whole.data());
+    store_rounded(parameter, precision, [&](int first, int count, float* values) {
+      if (transposed) {
+        std::copy_n(whole.data() + first * columns, count * columns, values);
+      } else {
+        file->read_some(*entry, first * columns, count * columns, values);
+      }
+    });
+  }
+
+  bool has_values_of(const WeightSource& other) const {
+    const int size = entry->shape.numel(), block = std::min(size, 1 << 18);
+    if (transposed != other.transposed) return false;
+    std::vector<float> mine(block), others(block);
+    for (int first = 0, count = 0; first < size; first += count) {
+      count = std::min(block, size - first);
+      file->read_some(*entry, first, count, mine.data());
+      other.file->read_some(*other.entry, first, count, others.data());
+      if (std::memcmp(mine.data(), others.data(), sizeof(float) * count) != 0) return false;
+    }
+    return true;
   }
 
   void check_fits(const Tensor& parameter) const {
@@ -108,7 +138,7 @@ WeightSources find_sources(const std::vector<TensorReader>& files, const Module&
         fail("{}: the model has no tensor {}", file.path().string(), quoted_name(entry.name));
       }
       const auto add = [&](WeightSources& list, const Tensor& parameter) {
-        const WeightSource source{&file, &entry, name.transposed};
+        const WeightSource source{&file, &entry, name.transposed, name.lowest};
         source.check_fits(parameter);
         list[&Internals::storage(parameter)].push_back(source);
       };
@@ -179,11 +209,14 @@ void WeightFiles::read_into(const Module& model, Rename rename) const {
 
   for (auto& [name, parameter] : parameters) {
     const std::vector<WeightSource>& tied = sources.at(&Internals::storage(parameter));
-    tied[0].read_into(parameter.mutable_data());
+    const Precision precision = std::min(modes.precision, tied[0].lowest);
+    if (precision != Precision::float32 && !grad_enabled() && worth_rounding(parameter)) {
+      tied[0].read_rounded(parameter, precision);
+    } else {
+      tied[0].read_into(parameter.mutable_data());
+    }
     for (std::size_t i = 1; i < tied.size(); ++i) {
-      std::vector<float> again(parameter.numel());
-      tied[i].read_into(again.data());
-      if (std::memcmp(again.data(), parameter.data(), sizeof(float) * again.size()) != 0) {
+      if (!tied[i].has_values_of(tied[0])) {
         fail("{}: tensors {} and {} differ, but the model ties them", path_.string(),
              quoted_name(tied[0].entry->name), quoted_name(tied[i].entry->name));
       }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "autograd/kernels/precision.hpp"
 #include "nn/io/tensor_reader.hpp"
 #include "nn/module.hpp"
 
@@ -13,9 +14,10 @@ namespace heed::detail {
 
 // What a stored tensor is to a model.
 struct WeightName {
-  std::string parameter;           // "" for a tensor that is no weight, such as a stored mask
-  bool transposed = false;         // it is stored as [inputs, outputs]
-  std::string stands_in_for = {};  // a second parameter that it fills, if no other tensor does
+  std::string parameter;               // "" for a tensor that is no weight, such as a stored mask
+  bool transposed = false;             // it is stored as [inputs, outputs]
+  std::string stands_in_for = {};      // a second parameter that it fills, if no other tensor does
+  Precision lowest = Precision::int8;  // in which it may be kept
 };
 using Rename = WeightName (*)(const std::string& stored);
 
@@ -32,6 +34,7 @@ class WeightFiles {
 
   // Reads each tensor straight into its parameter, once all names and shapes are known to fit. A
   // tied parameter may be stored under any of its names, or under several with the same values.
+  // With gradients off, matrices are kept in the scope's precision alone.
   void read_into(const Module& model, Rename rename) const;
 
  private:

@@ -140,21 +140,26 @@ const TensorReader::Entry* TensorReader::find(const std::string& name) const {
 // Most of the time goes on first touching the memory, so threads share the work. Each converts
 // through a buffer that fits its cache.
 void TensorReader::read_into(const Entry& entry, float* values) const {
+  read_some(entry, 0, entry.shape.numel(), values);
+}
+
+void TensorReader::read_some(const Entry& entry, int first, int count, float* values) const {
   const std::uint64_t bytes = entry.type->bytes;
-  const auto read_some = [&](int begin, int end) {
-    const auto offset = [&](int i) { return values_start_ + entry.begin + bytes * i; };
-    if (entry.type->name == "F32")
+  const auto read_range = [&](int begin, int end) {
+    const auto offset = [&](int i) { return values_start_ + entry.begin + bytes * (first + i); };
+    if (entry.type->name == "F32") {
       return file_.read(offset(begin), bytes * (end - begin), values + begin);
+    }
     constexpr int block = 1 << 15;
     std::string buffer(bytes * std::min(block, end - begin), ' ');
-    for (int count = 0; begin < end; begin += count) {
-      count = std::min(block, end - begin);
-      file_.read(offset(begin), bytes * count, buffer.data());
-      entry.type->to_floats(buffer.data(), count, values + begin);
+    for (int n = 0; begin < end; begin += n) {
+      n = std::min(block, end - begin);
+      file_.read(offset(begin), bytes * n, buffer.data());
+      entry.type->to_floats(buffer.data(), n, values + begin);
     }
   };
   try {
-    parallel_for(entry.shape.numel(), 1, read_some, 1 << 20);
+    parallel_for(count, 1, read_range, 1 << 20);
   } catch (const Error& error) {
     fail("cannot read {}: tensor {}: {}", path_.string(), quoted_name(entry.name), error.what());
   }

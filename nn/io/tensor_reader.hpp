@@ -42,6 +42,7 @@ class TensorReader {
 
   // The values as float32, whatever their type.
   void read_into(const Entry& entry, float* values) const;
+  void read_some(const Entry& entry, int first, int count, float* values) const;
   Tensor read(const Entry& entry) const;
   std::string read_bytes(const Entry& entry) const;  // as they are stored
 

@@ -83,6 +83,7 @@ class Comparison:
         # An empty line starts a new conversation.
         typed = "\n".join("\n".join(turns) + "\n" for turns in peer.CONVERSATIONS)
         flags = ["--json", "--temperature", 0, "--max-length", peer.REPLY_TOKENS]
+        flags += ["--precision", "float32"]
         printed = run([self.programs / "heed", "chat", self.folder, *flags], typed)
         replies = [json.loads(line)["reply"] for line in printed.rstrip("\n").split("\n")]
         ours = [replies[start : start + 3] for start in range(0, len(replies), 3)]

@@ -1,0 +1,28 @@
+#include "cli/precision_flag.hpp"
+
+#include <string>
+
+#include "autograd/precision.hpp"
+#include "models/pretrained/families.hpp"
+
+namespace heed::cli {
+
+void add_precision_option(CLI::App& command) {
+  const auto use = [](const std::string& name) {
+    detail::modes.precision = detail::precision_named(name);
+  };
+  command
+      .add_option_function<std::string>(
+          "--precision", use,
+          "Of the matrix products (default: float32, but bfloat16 to run a large language model)")
+      ->check(CLI::IsMember({"float32", "bfloat16", "int8"}));
+}
+
+Generator load_at_precision(const CLI::App& command, const std::filesystem::path& folder) {
+  if (command.count("--precision") == 0 && detail::holds_causal_model(folder)) {
+    detail::modes.precision = detail::usual_precision(folder);
+  }
+  return Generator::load(folder);
+}
+
+}  // namespace heed::cli

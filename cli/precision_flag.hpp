@@ -1,0 +1,16 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+
+#include "models/causal/generator.hpp"
+
+namespace heed::cli {
+
+// --precision, which takes effect before the command's callback runs and lasts until the end.
+void add_precision_option(CLI::App& command);
+
+// At that precision or, without the flag, at the model's usual one.
+Generator load_at_precision(const CLI::App& command, const std::filesystem::path& folder);
+
+}  // namespace heed::cli
