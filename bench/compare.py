@@ -1,55 +1,55 @@
-"""Runs heed and its peers in turn, each workload in a process of its own, and prints a table."""
+"""Runs heed and its peers in turn, each workload in a process of its own, and prints two tables."""
 
 import argparse
-import json
-import subprocess
 import sys
-from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
-from statistics import median
 
-HERE = Path(__file__).parent
+from contest import HERE, Entry, fastest, print_table, pytorch_precisions, run_in_turns
+
 TRAINING = ["gru-small", "lstm-attention", "transformer", "bilstm-classifier", "cnn"]
 DECODING = ["decode-one", "decode-batch"]
 WORKLOADS = [*(f"train-{name}" for name in TRAINING), *DECODING, "small-ops"]
-COLUMNS = ["Workload", "heed, ms", "PyTorch, ms", "Speed-up", "CTranslate2, ms", "Speed-up"]
-COLUMNS += ["heed, MB", "PyTorch, MB", "Share of GEMM rate"]
+FLOAT32_COLUMNS = ["Workload", "heed, ms", "PyTorch, ms", "Speed-up", "CTranslate2, ms"]
+FLOAT32_COLUMNS += ["Speed-up", "heed, MB", "PyTorch, MB", "Share of GEMM rate"]
+BEST_COLUMNS = ["Workload", "heed's fastest", "ms", "The fastest peer", "ms", "Speed-up"]
 
 
-@dataclass
-class Measured:
-    ms: float
-    megabytes: int
-    gflop: float  # only heed counts these
-
-
-def measure(name: str, options: argparse.Namespace) -> dict[str, Measured]:
-    """For each program, the median time and the highest memory of its rounds."""
+def measure(name: str, options: argparse.Namespace) -> list[Entry]:
     arguments = [name, f"--threads={options.threads}", f"--seconds={options.seconds}"]
-    programs = {
-        "heed": [options.heed_bench, "--flops", *arguments],
-        "pytorch": [sys.executable, HERE / "pytorch_peer.py", *arguments],
-    }
+    heed = [options.heed_bench, "--flops", *arguments]
+    pytorch = [sys.executable, str(HERE / "pytorch_peer.py"), *arguments]
+    entries = [Entry("heed", "float32", heed), Entry("PyTorch", "float32", pytorch)]
+    if name.startswith("train-"):
+        entries.append(Entry("heed", "bfloat16", heed))
+        entries += [Entry("PyTorch", p, pytorch) for p in options.pytorch_precisions[1:]]
     if name in DECODING:
-        programs["ctranslate2"] = [sys.executable, HERE / "ctranslate2_peer.py", *arguments]
-        programs["ctranslate2 alone"] = [*programs["ctranslate2"], "--threads=1"]
-    rows: dict[str, list[dict[str, float]]] = {program: [] for program in programs}
-    for _ in range(options.rounds):
-        for program, command in programs.items():
-            rows[program].append(json.loads(subprocess.check_output(command)))
-    return {
-        program: Measured(
-            median(row["ms"] for row in runs),
-            int(max(row["peak_rss_mb"] for row in runs)),
-            runs[0].get("matmul_gflop", 0),
-        )
-        for program, runs in rows.items()
-    }
+        entries += [Entry("heed", precision, heed) for precision in ("bfloat16", "int8")]
+        # At this size CTranslate2 can be faster on one thread.
+        ctranslate2 = [sys.executable, str(HERE / "ctranslate2_peer.py"), *arguments]
+        for command in (ctranslate2, [*ctranslate2, "--threads=1"]):
+            entries += [Entry("CTranslate2", p, command) for p in ("float32", "int8")]
+    run_in_turns(entries, options.rounds)
+    return entries
 
 
-def print_row(cells: list[str]) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+def gigaflops_a_second(entry: Entry, heed: Entry) -> float:
+    return 1000 * heed.runs[0]["matmul_gflop"] / entry.ms  # only heed counts the work
+
+
+def float32_cells(entries: list[Entry], best_rate: float) -> list[str]:
+    heed, pytorch = entries[:2]
+    cells = [f"{heed.ms:.2f}"]
+    for peer in [pytorch, fastest(entries, "CTranslate2", "float32")]:
+        cells += [f"{peer.ms:.2f}", f"{peer.ms / heed.ms:.2f}×"] if peer else ["", ""]
+    share = gigaflops_a_second(heed, heed) / best_rate
+    return [*cells, str(heed.megabytes), str(pytorch.megabytes), f"{share:.0%}" if share else ""]
+
+
+def best_cells(entries: list[Entry]) -> list[str]:
+    heed, *peers = filter(None, (fastest(entries, p) for p in ("heed", "PyTorch", "CTranslate2")))
+    peer = min(peers, key=lambda entry: entry.ms)
+    cells = [heed.precision, f"{heed.ms:.2f}", f"{peer.program}, {peer.precision}"]
+    return [*cells, f"{peer.ms:.2f}", f"{peer.ms / heed.ms:.2f}×"]
 
 
 def main() -> None:
@@ -64,26 +64,17 @@ def main() -> None:
         parser.error(f"there is no workload {unknown[0]}")
     if min(options.threads, options.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
+    options.pytorch_precisions = pytorch_precisions()
 
     print(f"PyTorch {version('torch')}, CTranslate2 {version('ctranslate2')}")
     product = measure("matmul", options)
-    rates = {program: 1000 * product["heed"].gflop / m.ms for program, m in product.items()}
+    rates = [gigaflops_a_second(entry, product[0]) for entry in product]
     print(f"A 2048³ product on {options.threads} threads, in GFLOP/s:", end=" ")
-    print(f"heed {rates['heed']:.0f}, PyTorch {rates['pytorch']:.0f}\n")
+    print(f"heed {rates[0]:.0f}, PyTorch {rates[1]:.0f}", flush=True)
 
-    print_row(COLUMNS)
-    print_row(["---"] + ["--:"] * (len(COLUMNS) - 1))
-    for name in options.names or WORKLOADS:
-        results = measure(name, options)
-        heed = results["heed"]
-        cells = [f"`{name}`", f"{heed.ms:.2f}"]
-        # At this size CTranslate2 can be faster on one thread, so it gets the better of the two.
-        both = [results[program] for program in results if program.startswith("ctranslate2")]
-        for peer in [results["pytorch"], min(both, key=lambda m: m.ms, default=None)]:
-            cells += [f"{peer.ms:.2f}", f"{peer.ms / heed.ms:.2f}×"] if peer else ["", ""]
-        share = 1000 * heed.gflop / heed.ms / max(rates.values())
-        cells += [str(heed.megabytes), str(results["pytorch"].megabytes)]
-        print_row([*cells, f"{share:.0%}" if share else ""])
+    results = {f"`{name}`": measure(name, options) for name in options.names or WORKLOADS}
+    print_table(FLOAT32_COLUMNS, [[n, *float32_cells(e, max(rates))] for n, e in results.items()])
+    print_table(BEST_COLUMNS, [[n, *best_cells(e)] for n, e in results.items()])
 
 
 if __name__ == "__main__":

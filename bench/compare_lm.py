@@ -1,47 +1,49 @@
-"""Runs a language model in heed, transformers and llama.cpp in turn, and prints a table."""
+"""Runs a language model in heed, transformers and llama.cpp in turn, and prints two tables."""
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
-from statistics import median
 
-HERE = Path(__file__).parent
+from contest import HERE, Entry, fastest, print_table, pytorch_precisions, run_in_turns
+
 TOKENS = {"lm-prompt": 512, "lm-prompt-long": 4096, "lm-generate": 128}
 PROGRAMS = ["heed", "transformers", "llama.cpp"]
+PRECISIONS = ["float32", "bfloat16", "int8"]  # the last is Q8_0 in llama.cpp
+COLUMNS = ["Workload", *(f"{program}, tokens/s" for program in PROGRAMS), "Speed-up"]
+COLUMNS += [f"{program}, MB" for program in PROGRAMS]
 
 
-def write_gguf(path: Path) -> None:
+def write_gguf_files(folder: Path) -> None:
     from llama_cpp_peer import write_random_model
 
-    write_random_model(path)
+    for precision in PRECISIONS:
+        write_random_model(folder, precision)
 
 
-def measure(name: str, gguf: Path, options: argparse.Namespace) -> list[tuple[float, int]]:
-    """For each of PROGRAMS, the median tokens a second of its rounds, and the peak megabytes."""
+def measure(name: str, models: str, options: argparse.Namespace) -> list[Entry]:
     arguments = [name, f"--threads={options.threads}", f"--seconds={options.seconds}"]
-    llama_cpp = [sys.executable, HERE / "llama_cpp_peer.py"]
-    commands = [[options.heed_bench], [sys.executable, HERE / "transformers_peer.py"]]
-    commands += [["env", f"HEED_GGUF={gguf}", f"HEED_FLASH={on}", *llama_cpp] for on in (0, 1)]
-    rows: list[list[dict[str, float]]] = [[] for _ in commands]
-    for _ in range(options.rounds):
-        for runs, command in zip(rows, commands, strict=True):
-            done = subprocess.run([*command, *arguments], capture_output=True, text=True)
-            if done.returncode != 0:
-                sys.exit(done.stderr)
-            runs.append(json.loads(done.stdout))
-    heed, transformers, *attentions = (
-        (
-            1000 * TOKENS[name] / median(row["ms"] for row in runs),
-            int(max(row["peak_rss_mb"] for row in runs)),
-        )
-        for runs in rows
-    )
-    return [heed, transformers, max(attentions)]
+    transformers = [sys.executable, str(HERE / "transformers_peer.py"), *arguments]
+    entries = [Entry("heed", p, [options.heed_bench, *arguments]) for p in PRECISIONS]
+    entries += [Entry("transformers", p, transformers) for p in options.pytorch_precisions]
+    for flash in (0, 1):
+        command = ["env", f"HEED_GGUF={models}", f"HEED_FLASH={flash}", sys.executable]
+        command += [str(HERE / "llama_cpp_peer.py"), *arguments]
+        entries += [Entry("llama.cpp", precision, command) for precision in PRECISIONS]
+    run_in_turns(entries, options.rounds)
+    return entries
+
+
+def row(name: str, entries: list[Entry], precision: str | None) -> list[str]:
+    """Each program at that precision, or else at its fastest."""
+    chosen = list(filter(None, (fastest(entries, program, precision) for program in PROGRAMS)))
+    rates = [1000 * TOKENS[name] / entry.ms for entry in chosen]
+    settings = ["" if precision else f" in {entry.precision}" for entry in chosen]
+    cells = [f"{rate:.1f}{setting}" for rate, setting in zip(rates, settings, strict=True)]
+    cells += [f"{rates[0] / max(rates[1:]):.2f}×", *(str(entry.megabytes) for entry in chosen)]
+    return [f"`{name}`", *cells]
 
 
 def main() -> None:
@@ -49,28 +51,23 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(TOKENS))
     parser.add_argument("--threads", type=int, default=2, help="for every program (default: 2)")
     parser.add_argument("--rounds", type=int, default=3, help="turns each (default: 3)")
-    parser.add_argument("--seconds", type=float, default=4, help="of a turn (default: 4)")
+    parser.add_argument("--seconds", type=float, default=2, help="of a turn (default: 2)")
     parser.add_argument("--heed-bench", default=HERE.parent / "build/heed_bench", metavar="FILE")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in TOKENS]:
         parser.error(f"there is no workload {unknown[0]}")
     if min(options.threads, options.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
+    options.pytorch_precisions = pytorch_precisions()
 
     print(", ".join(f"{p} {version(p)}" for p in ("transformers", "torch", "llama-cpp-python")))
-    columns = ["Workload", *(f"{program}, tokens/s" for program in PROGRAMS), "Speed-up"]
-    columns += [f"{program}, MB" for program in PROGRAMS]
-    print("\n|", " | ".join(columns), "|\n| --- |" + " --: |" * (len(columns) - 1))
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as models:
         # In a process of its own, because a child's peak memory is never less than its parent's.
-        gguf = Path(folder) / "random.gguf"
         with ProcessPoolExecutor(1) as writer:
-            writer.submit(write_gguf, gguf).result()
-        for name in options.names or TOKENS:
-            rates, megabytes = zip(*measure(name, gguf, options), strict=True)
-            cells = [f"`{name}`", *(f"{rate:.1f}" for rate in rates)]
-            cells += [f"{rates[0] / max(rates[1:]):.2f}×", *map(str, megabytes)]
-            print("|", " | ".join(cells), "|", flush=True)
+            writer.submit(write_gguf_files, Path(models)).result()
+        results = {name: measure(name, models, options) for name in options.names or TOKENS}
+    for precision in ("float32", None):
+        print_table(COLUMNS, [row(name, entries, precision) for name, entries in results.items()])
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ import ctranslate2
 import torch
 from transformers import AutoTokenizer, T5ForConditionalGeneration, logging
 
+from contest import print_table
+
 PREFIX = "translate English to German: "
 MAX_LENGTH = 100
 ODD_TEXTS = ["½ m² ﬁ café 猫 😀", "a </s> b<extra_id_0>c <extra_id_99> <extra_id_100>", " x  y "]
@@ -35,9 +37,9 @@ class Programs:
             options.folder, dtype=torch.float32
         )
 
-    def heed(self, job: str, pairs: Pairs, batch: int = 32) -> Any:
+    def heed(self, job: str, pairs: Pairs, batch: int = 32, precision: str = "float32") -> Any:
         o = self.options
-        command = [o.heed_bench, o.folder, job, str(batch), str(o.threads)]
+        command = [o.heed_bench, o.folder, job, str(batch), str(o.threads), precision]
         text = "".join(f"{source}\t{target}\n" for source, target in pairs)
         return json.loads(subprocess.check_output(command, input=text.encode()))
 
@@ -102,40 +104,54 @@ def agree(programs: Programs, pairs: Pairs) -> None:
     assert same_ids == len(texts) and difference < 1e-3 and same_output >= 0.98 * len(outputs)
 
 
-def print_times(name: str, turns: list[Callable[[], float]], rounds: int) -> None:
+def median_times(turns: list[Callable[[], float]], rounds: int) -> list[float]:
     runs = [[turn() for turn in turns] for _ in range(rounds)]
-    ours, *others = map(median, zip(*runs, strict=True))
-    cells = [f"{time:.2f} | {time / ours:.2f}×" for time in others]
-    print(f"| {name} | {ours:.2f} | {' | '.join(cells)} |", flush=True)
+    return list(map(median, zip(*runs, strict=True)))
+
+
+def beside(ours: float, *others: float) -> list[str]:
+    return [f"{ours:.2f}", *(cell for t in others for cell in (f"{t:.2f}", f"{t / ours:.2f}×"))]
 
 
 def speed(programs: Programs, pairs: Pairs) -> None:
     o = programs.options
     with tempfile.TemporaryDirectory() as folder:
         ctranslate2.converters.TransformersConverter(o.folder).convert(folder, force=True)
-        translator = ctranslate2.Translator(folder, compute_type="float32", intra_threads=o.threads)
+        translators = [
+            ctranslate2.Translator(folder, compute_type=precision, intra_threads=o.threads)
+            for precision in ("float32", "int8")
+        ]
 
-    def heed_seconds(job: str, part: Pairs, batch: int) -> float:
-        return programs.heed(job, part, batch)["seconds"]
+    def heed_seconds(job: str, part: Pairs, batch: int, precision: str = "float32") -> float:
+        return programs.heed(job, part, batch, precision)["seconds"]
 
-    print("| Work | heed, s | transformers, s | Speed-up | CTranslate2, s | Speed-up |")
-    print("| --- | --: | --: | --: | --: | --: |")
     programs.transformers(pairs[:1], 4, 1)
-    programs.ctranslate2(translator, pairs[:1], 4, 1)
+    for translator in translators:
+        programs.ctranslate2(translator, pairs[:1], 4, 1)
+    in_float32, in_int8 = [], []
     for count, batch in [(8, 1), (64, 32)]:
         for job, beam in [("greedy", 1), ("beam", 4)]:
             part = pairs[:count]
             turns: list[Callable[[], float]] = [
                 partial(heed_seconds, job, part, batch),
                 partial(seconds, partial(programs.transformers, part, beam, batch)),
-                partial(seconds, partial(programs.ctranslate2, translator, part, beam, batch)),
+                partial(seconds, partial(programs.ctranslate2, translators[0], part, beam, batch)),
+                partial(heed_seconds, job, part, batch, "int8"),
+                partial(seconds, partial(programs.ctranslate2, translators[1], part, beam, batch)),
             ]
-            print_times(f"{count} sentences, batch {batch}, beam {beam}", turns, o.rounds)
+            times = median_times(turns, o.rounds)
+            name = f"{count} sentences, batch {batch}, beam {beam}"
+            in_float32.append([name, *beside(*times[:3])])
+            in_int8.append([name, *beside(*times[3:])])
 
     step = programs.training_step(pairs[:16])
     step()
     turns = [partial(heed_seconds, "train", pairs[:16], 16), partial(seconds, step)]
-    print_times("A fine-tuning step on 16 pairs", turns, o.rounds)
+    times = median_times(turns, o.rounds)
+    in_float32.append(["A fine-tuning step on 16 pairs", *beside(*times), "", ""])
+    last = ["CTranslate2, s", "Speed-up"]
+    print_table(["In float32", "heed, s", "transformers, s", "Speed-up", *last], in_float32)
+    print_table(["In int8", "heed, s", *last], in_int8)
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
-"""The decoding workloads of workloads.cpp in CTranslate2, in float32, with random weights."""
+"""The decoding workloads of workloads.cpp in CTranslate2, with random weights."""
 
 import sys
 import tempfile
+from functools import partial
 from typing import Any
 
 # CTranslate2 imports PyTorch if it can, which would count against its memory.
@@ -47,10 +48,10 @@ def save_model(folder: str) -> None:
     spec.save(folder)
 
 
-def decode(sentences: int, threads: int) -> timing.Step:
+def decode(sentences: int, threads: int, precision: str) -> timing.Step:
     with tempfile.TemporaryDirectory() as folder:
         save_model(folder)
-        translator = ctranslate2.Translator(folder, compute_type="float32", intra_threads=threads)
+        translator = ctranslate2.Translator(folder, compute_type=precision, intra_threads=threads)
     ids = generator.integers(4, VOCAB, (sentences, LENGTH))
     source = [[TOKENS[i] for i in row] for row in ids]
 
@@ -64,4 +65,4 @@ def decode(sentences: int, threads: int) -> timing.Step:
 
 
 if __name__ == "__main__":
-    timing.main({"decode-one": lambda n: decode(1, n), "decode-batch": lambda n: decode(32, n)})
+    timing.main({"decode-one": partial(decode, 1), "decode-batch": partial(decode, 32)})

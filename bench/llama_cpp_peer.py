@@ -1,10 +1,11 @@
-"""The lm-* workloads in llama.cpp: SmolLM2-135M's sizes, with random float32 weights.
+"""The lm-* workloads in llama.cpp: SmolLM2-135M's sizes, with random weights.
 
-The environment gives the model's file, HEED_GGUF, and HEED_FLASH=1 for flash attention.
+The environment gives the models' folder, HEED_GGUF, and HEED_FLASH=1 for flash attention.
 """
 
 import os
 import random
+from functools import partial
 from pathlib import Path
 
 import gguf
@@ -16,9 +17,12 @@ import timing
 VOCAB, SIZE, LAYERS, HEADS, KEY_VALUE_HEADS, HIDDEN = 49152, 576, 30, 9, 3, 1536
 
 
-def write_random_model(path: Path) -> None:
+def write_random_model(folder: Path, precision: str) -> None:
     """With no output matrix, so the embeddings are tied."""
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(folder / precision, "llama")
+    kind = gguf.GGMLQuantizationType[
+        {"float32": "F32", "bfloat16": "BF16", "int8": "Q8_0"}[precision]
+    ]
     writer.add_context_length(8192)
     writer.add_embedding_length(SIZE)
     writer.add_block_count(LAYERS)
@@ -39,7 +43,8 @@ def write_random_model(path: Path) -> None:
         norms += [f"blk.{layer}.attn_norm", f"blk.{layer}.ffn_norm"]
     generator = np.random.default_rng(0)
     for name, shape in matrices.items():
-        writer.add_tensor(f"{name}.weight", 0.02 * generator.standard_normal(shape, np.float32))
+        values = gguf.quants.quantize(0.02 * generator.standard_normal(shape, np.float32), kind)
+        writer.add_tensor(f"{name}.weight", values, raw_dtype=kind)
     for name in norms:
         writer.add_tensor(f"{name}.weight", np.ones(SIZE, np.float32))
     writer.write_header_to_file()
@@ -48,10 +53,10 @@ def write_random_model(path: Path) -> None:
     writer.close()
 
 
-def feeding(threads: int, length: int, at_once: int) -> timing.Step:
+def feeding(length: int, at_once: int, threads: int, precision: str) -> timing.Step:
     """Feeds random tokens, so llama.cpp is spared choosing them. Its cache is float16."""
     llama_cpp.llama_backend_init()
-    file = os.environ["HEED_GGUF"].encode()
+    file = bytes(Path(os.environ["HEED_GGUF"]) / precision)
     model = llama_cpp.llama_model_load_from_file(file, llama_cpp.llama_model_default_params())
     settings = llama_cpp.llama_context_default_params()
     settings.n_ctx = settings.n_batch = length
@@ -71,8 +76,8 @@ def feeding(threads: int, length: int, at_once: int) -> timing.Step:
 
 if __name__ == "__main__":
     workloads = {
-        "lm-prompt": lambda threads: feeding(threads, 512, 512),
-        "lm-prompt-long": lambda threads: feeding(threads, 4096, 4096),
-        "lm-generate": lambda threads: feeding(threads, 128, 1),
+        "lm-prompt": partial(feeding, 512, 512),
+        "lm-prompt-long": partial(feeding, 4096, 4096),
+        "lm-generate": partial(feeding, 128, 1),
     }
     timing.main(workloads, long_steps=True)

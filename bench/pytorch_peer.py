@@ -19,7 +19,10 @@ def training_step(model: nn.Module, loss: Callable[[], Tensor]) -> Step:
 
     def step() -> None:
         adam.zero_grad()
-        torch.autograd.backward(loss())
+        # on_threads() turns autocast on, and only the forward pass should have it.
+        total = loss()
+        with torch.autocast("cpu", enabled=False):
+            torch.autograd.backward(total)
         nn.utils.clip_grad_norm_(weights, max_norm=1)
         adam.step()
 
@@ -182,12 +185,13 @@ def matmul() -> Step:
     return lambda: a @ b
 
 
-def on_threads(make: Callable[[], Step]) -> Callable[[int], Step]:
-    def configured(threads: int) -> Step:
+def on_threads(make: Callable[[], Step]) -> Callable[[int, str], Step]:
+    def configured(threads: int, precision: str) -> Step:
         torch.manual_seed(0)
         torch.set_num_threads(threads)
         torch.set_flush_denormal(True)
-        return make()
+        step = make()
+        return torch.autocast("cpu", torch.bfloat16)(step) if precision == "bfloat16" else step
 
     return configured
 

@@ -12,10 +12,16 @@ Step = Callable[[], object]
 
 
 def median_milliseconds(step: Step, seconds: float, long_steps: bool = False) -> float:
-    """After three steps to warm up, the median of at least five. For long steps, one and one."""
+    """After three steps to warm up, the median of at least five.
+
+    For long steps it is one and one, and a first step of over five seconds is the only one.
+    """
+    began = perf_counter()
     for _ in range(1 if long_steps else 3):
         step()
     marks = [perf_counter()]
+    if long_steps and marks[0] - began > 5:
+        return 1000 * (marks[0] - began)
     while len(marks) <= (1 if long_steps else 5) or marks[-1] - marks[0] < seconds:
         step()
         marks.append(perf_counter())
@@ -27,13 +33,15 @@ def peak_megabytes() -> int:
     return peak >> (20 if sys.platform == "darwin" else 10)
 
 
-def main(workloads: Mapping[str, Callable[[int], Step]], long_steps: bool = False) -> None:
-    """Times one of `workloads`, each of which takes the thread count and returns a step."""
+def main(workloads: Mapping[str, Callable[[int, str], Step]], long_steps: bool = False) -> None:
+    """Times one of `workloads`, each of which makes a step for a thread count and a precision."""
     parser = argparse.ArgumentParser()
     parser.add_argument("name", choices=workloads)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=3)
+    parser.add_argument("--precision", choices=["float32", "bfloat16", "int8"], default="float32")
     options = parser.parse_args()
-    ms = median_milliseconds(workloads[options.name](options.threads), options.seconds, long_steps)
+    step = workloads[options.name](options.threads, options.precision)
+    ms = median_milliseconds(step, options.seconds, long_steps)
     row = {"workload": options.name, "threads": options.threads, "ms": round(ms, 2)}
     print(json.dumps(row | {"peak_rss_mb": peak_megabytes()}))

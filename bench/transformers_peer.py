@@ -1,4 +1,6 @@
-"""The lm-* workloads in transformers: SmolLM2-135M's sizes, with random float32 weights."""
+"""The lm-* workloads in transformers: SmolLM2-135M's sizes, with random weights."""
+
+from functools import partial
 
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
@@ -6,7 +8,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 import timing
 
 
-def smollm(threads: int) -> LlamaForCausalLM:
+def smollm(threads: int, precision: str) -> LlamaForCausalLM:
     torch.set_num_threads(threads)
     config = LlamaConfig(
         vocab_size=49152,
@@ -20,12 +22,12 @@ def smollm(threads: int) -> LlamaForCausalLM:
         eos_token_id=None,
         attn_implementation="sdpa",
     )
-    return LlamaForCausalLM(config).eval()
+    return LlamaForCausalLM(config).to(getattr(torch, precision)).eval()
 
 
-def reading(threads: int, length: int) -> timing.Step:
+def reading(length: int, threads: int, precision: str) -> timing.Step:
     """Into an empty cache, with logits for the last position only."""
-    model, prompt = smollm(threads), torch.randint(49152, (1, length))
+    model, prompt = smollm(threads, precision), torch.randint(49152, (1, length))
 
     def step() -> None:
         with torch.inference_mode():
@@ -34,15 +36,15 @@ def reading(threads: int, length: int) -> timing.Step:
     return step
 
 
-def writing(threads: int, length: int) -> timing.Step:
-    model = smollm(threads)
+def writing(length: int, threads: int, precision: str) -> timing.Step:
+    model = smollm(threads, precision)
     return lambda: model.generate(torch.tensor([[100]]), max_new_tokens=length, do_sample=False)
 
 
 if __name__ == "__main__":
     workloads = {
-        "lm-prompt": lambda threads: reading(threads, 512),
-        "lm-prompt-long": lambda threads: reading(threads, 4096),
-        "lm-generate": lambda threads: writing(threads, 128),
+        "lm-prompt": partial(reading, 512),
+        "lm-prompt-long": partial(reading, 4096),
+        "lm-generate": partial(writing, 128),
     }
     timing.main(workloads, long_steps=True)

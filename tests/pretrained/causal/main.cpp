@@ -1,20 +1,24 @@
-// The heed side of compare_language_models.py. Standard input has one JSON list.
+// The heed side of the scripts in this folder. Standard input has one JSON list.
 //
 //   logits FOLDER COUNT FILE  saves the last COUNT positions' logits for each list of ids
 //   continue FOLDER COUNT     prints COUNT greedy tokens for each text, carried on past any end
 //   save FOLDER COPY          loads the folder, with its tokenizer if it has one, and saves it
+//   rounding FOLDER           prints what bfloat16 and int8 cost on the lists of ids
 
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
 #include <iostream>
+#include <map>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
 #include "autograd/modes.hpp"
 #include "autograd/ops.hpp"
+#include "autograd/precision.hpp"
 #include "models/causal/generator.hpp"
 #include "nn/io/safetensors.hpp"
 
@@ -59,6 +63,34 @@ void save_copy(const std::filesystem::path& folder, const std::filesystem::path&
   }
 }
 
+// The means, over all positions, of the KL divergence from float32 and of the rise in the loss.
+void print_rounding_costs(const std::filesystem::path& folder) {
+  const auto texts = nlohmann::json::parse(std::cin).get<std::vector<std::vector<int>>>();
+  const Inference inference;
+  const auto exact = load_causal_model(folder);
+  std::map<std::string, std::unique_ptr<CausalModel>> rounded;
+  for (const Precision precision : {Precision::bfloat16, Precision::int8}) {
+    const UsePrecision scope(precision);
+    rounded[detail::precision_name(precision)] = load_causal_model(folder);
+  }
+  std::map<std::string, std::map<std::string, double>> costs;
+  for (const std::vector<int>& ids : texts) {
+    const Ids inputs(std::vector<int>(ids.begin(), ids.end() - 1));
+    const Ids targets(std::vector<int>(ids.begin() + 1, ids.end()));
+    const auto predictions = [&](const CausalModel& model) {
+      return log_softmax(squeeze(model.logits(unsqueeze(inputs, 0)), 0));  // [T, vocab]
+    };
+    const Tensor log_p = predictions(*exact);
+    for (const auto& [name, model] : rounded) {
+      const Tensor gap = log_p - predictions(*model);
+      costs[name]["divergence"] += mean(sum(exp(log_p) * gap, 1)).item() / texts.size();
+      costs[name]["extra_loss"] +=
+          mean(gather(gap, 1, unsqueeze(targets, 1))).item() / texts.size();
+    }
+  }
+  std::cout << nlohmann::json(costs) << '\n';
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -69,8 +101,10 @@ int main(int argc, char** argv) try {
     print_continuations(argv[2], std::stoi(argv[3]));
   } else if (command == "save" && argc == 4) {
     save_copy(argv[2], argv[3]);
+  } else if (command == "rounding" && argc == 3) {
+    print_rounding_costs(argv[2]);
   } else {
-    detail::fail("usage: logits FOLDER COUNT FILE | continue FOLDER COUNT | save FOLDER COPY");
+    detail::fail("the top of tests/pretrained/causal/main.cpp gives the usage");
   }
   return std::cout.flush() ? 0 : 1;
 } catch (const std::exception& error) {
