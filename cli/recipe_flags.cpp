@@ -121,6 +121,8 @@ void RecipeFlags::add_training_flags() {
   number("--max-length", "Skip pairs with more tokens on a side", 1, max_line_tokens,
          FIELD(max_length));
   number("--rate", "Peak learning rate; for llama, Muon's", 1e-12, 1e12, FIELD(optimizer.rate));
+  number("--muon-rate", "Update a translator's hidden matrices with Muon, at this peak rate", 0,
+         1e12, FIELD(muon_rate));
   number("--warmup", "Steps of rising rate; at most a third of the run", 0, largest_count,
          FIELD(training.schedule.warmup));
   choice<Decay>("--decay", "How the rate falls after warm-up",

@@ -6,6 +6,7 @@
 #include "datasets/option_name.hpp"
 #include "models/io/memory_limit.hpp"
 #include "models/translation/length_limit.hpp"
+#include "optim/muon.hpp"
 #include "training/interrupt.hpp"
 #include "training/recipe_run.hpp"
 #include "training/run_folder.hpp"
@@ -112,6 +113,22 @@ DataFiles::Contents translator_files(const TranslatorRecipe& recipe, const Trans
   return contents;
 }
 
+std::unique_ptr<Optimizer> translator_optimizer(const Translator& translator,
+                                                const TranslatorRecipe& recipe) {
+  const Module& model = translator.model();
+  if (recipe.muon_rate == 0) return std::make_unique<AdamW>(model.parameters(), recipe.optimizer);
+  MuonOptions options{.rate = recipe.muon_rate,
+                      .weight_decay = recipe.optimizer.weight_decay,
+                      .scaling = MuonOptions::Scaling::match_adamw,
+                      .adamw = recipe.optimizer};
+  for (const auto& [name, weight] : model.named_parameters()) {
+    const bool has_row_for_each_token =
+        weight.rank() == 2 && weight.size(0) == translator.config().vocab_size;
+    if (has_row_for_each_token) options.for_adamw.push_back(weight);
+  }
+  return std::make_unique<Muon>(model.parameters(), options);
+}
+
 TrainingResult run_translator(const Translator& translator, const TrainingTask& task,
                               const TranslatorRecipe& recipe, std::optional<DataFiles>& files) {
   const std::filesystem::path& folder = recipe.training.folder;
@@ -121,8 +138,8 @@ TrainingResult run_translator(const Translator& translator, const TrainingTask& 
                        .differences = [&](const RunState& saved, const RunState& wanted) {
                          return differences_as_options(saved, wanted, folder);
                        }};
-  AdamW optimizer(translator.model().parameters(), recipe.optimizer);
-  return run_recipe(translator.model(), optimizer, task, recipe.training, hooks, files,
+  const std::unique_ptr<Optimizer> optimizer = translator_optimizer(translator, recipe);
+  return run_recipe(translator.model(), *optimizer, task, recipe.training, hooks, files,
                     fmt::format(", with {} {} to go on from it", option(".init"), folder.string()));
 }
 

@@ -44,6 +44,9 @@ struct TranslatorRecipe {
 
   bool allow_unknown = false;  // train even if unknown tokens stand for most of the text
   double other_seconds = 0;    // already spent, as on reading the corpus, of a budget in minutes
+  // Above 0, Muon updates the hidden layers' matrices at this rate, with AdamW's weight decay and
+  // steps scaled to match AdamW's.
+  float muon_rate = 0;
 };
 
 // A good recipe for a corpus of this size.

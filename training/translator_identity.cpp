@@ -90,6 +90,17 @@ Metadata options_behind_checksums(const TranslatorRecipe& recipe) {
   for (const std::string& part : recipe.freeze) {
     options[".freeze"] += options[".freeze"].empty() ? part : ',' + part;
   }
+  if (recipe.muon_rate != 0) {  // the optimiser's settings are then Muon's
+    const AdamOptions& adamw = recipe.optimizer;
+    for (const auto& [name, value] : {std::pair{".muon_rate", recipe.muon_rate},
+                                      {".optimizer.rate", adamw.rate},
+                                      {".optimizer.beta1", adamw.beta1},
+                                      {".optimizer.beta2", adamw.beta2},
+                                      {".optimizer.epsilon", adamw.epsilon},
+                                      {".optimizer.weight_decay", adamw.weight_decay}}) {
+      options[name] = fmt::format("{}", value);
+    }
+  }
   const TrainingOptions& length = recipe.training;
   if (length.plan.empty() && length.steps == 0 && length.minutes == 0) {
     options[".training.epochs"] = std::to_string(length.epochs);
