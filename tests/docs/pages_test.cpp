@@ -77,11 +77,12 @@ TEST_CASE("the code in the pages is the code in the sources") {
   }
 }
 
-TEST_CASE("the code in the guide is the code in the examples") {
+TEST_CASE("the code in the manual is the code in the files that it names") {
+  const char* page = GENERATE("docs/guide.md", "docs/attention.md");
   int quotations = 0;
-  for (const Block& block : code_blocks(contents_of(root / "docs/guide.md"))) {
+  for (const Block& block : code_blocks(contents_of(root / page))) {
     if (!block.info.starts_with("cpp ")) continue;
-    CAPTURE(block.code);
+    CAPTURE(page, block.code);
     CHECK(is_quoted_from(block, root / block.info.substr(4)));
     ++quotations;
   }
