@@ -10,12 +10,10 @@ namespace heed::detail {
 
 namespace {
 
-// With up to this many queries or keys, the table of weights is no larger than the activations
-// around it, and tiles do not pay.
-constexpr int longest_untiled = 64;
-
 // An input of the wrong rank is left to Attention::operator(), which says what is wrong with it.
-bool worth_tiling(const Tensor& x) { return x.rank() == 3 && x.size(1) > longest_untiled; }
+bool worth_tiling(const Tensor& x) {
+  return x.rank() == 3 && x.size(1) > ContextOnly::longest_untiled;
+}
 
 // Whether `visible` is causal_mask(T, T) for every sequence of x [B, T, size].
 bool is_plainly_causal(const Mask& visible, const Tensor& x) {

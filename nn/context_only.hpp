@@ -30,6 +30,10 @@ struct TiledKeys {
 
 // Each takes x [B, T, size] and gives its context.
 struct ContextOnly {
+  // With up to this many queries or keys, the table of weights is no larger than the activations
+  // around it, and tiles do not pay.
+  static constexpr int longest_untiled = 64;
+
   // attention(x, memory).context
   static Tensor cross(const Attention& attention, const Tensor& x, const Memory& memory);
   // attention(x, attention.prepare(x, visible)).context

@@ -5,6 +5,7 @@
 
 #include "datasets/option_name.hpp"
 #include "models/translation/parameter_count.hpp"
+#include "nn/context_only.hpp"
 #include "training/stepper.hpp"
 
 namespace heed::detail {
@@ -18,9 +19,7 @@ struct WeightCounts {
 
 WeightCounts weight_counts(const TranslatorConfig& config, double all, double trainable) {
   const double table = static_cast<double>(config.vocab_size) * config.embedding_size;
-  const int only_embed = config.tie_embeddings                     ? 0
-                         : config.architecture == Architecture::t5 ? 1
-                                                                   : 2;
+  const int only_embed = config.tie_embeddings ? 0 : 2;  // at most
   return {all, trainable, all - only_embed * table};
 }
 
@@ -34,8 +33,9 @@ double floats_at_validation(const WeightCounts& weights, double kept) {
 }
 
 bool is_recurrent(const TranslatorConfig& config) {
-  return config.architecture != Architecture::transformer &&
-         config.architecture != Architecture::t5;
+  return config.architecture == Architecture::rnn ||
+         config.architecture == Architecture::rnn_attention ||
+         config.architecture == Architecture::pre_attention;
 }
 
 // What one pair, padded to `s` source and `t` target tokens, keeps for the backward pass.
@@ -58,21 +58,18 @@ double floats_of_pair(const TranslatorConfig& c, const TranslatorRecipe& recipe,
            (recipe.freeze.empty() ? scores * s * t + 2 * h * t : 0);
   }
   // Each block keeps its input before and after the norm. Attention keeps its queries and context,
-  // its keys and values, and each head's weights: twice in T5, which drops some of them out.
+  // and its keys and values. It keeps each head's weights only where it does not work in tiles.
   const double keys = c.head_key_size > 0 ? 1.0 * c.heads * c.head_key_size : e;
-  const bool is_t5 = c.architecture == Architecture::t5;
-  const double values = is_t5                   ? keys
-                        : c.head_value_size > 0 ? 1.0 * c.heads * c.head_value_size
-                                                : e;
-  const double copies = is_t5 && c.dropout > 0 ? 2 : 1;
+  const double values =
+      c.head_value_size > 0 ? 1.0 * c.heads * c.head_value_size : std::min(keys, e);
   const auto attention = [&](double queries, double memory) {
-    return 2 * e * queries + (keys + values) * (queries + memory) +
-           copies * c.heads * queries * memory;
+    const double weights =
+        std::min(queries, memory) > ContextOnly::longest_untiled ? 0 : c.heads * queries * memory;
+    return 2 * e * queries + (keys + values) * (queries + memory) + weights;
   };
   const double feed_forward = 2 * e + c.feed_forward_size;
-  const double kept = encoders * (attention(s, s) + feed_forward * s) +
-                      decoders * (attention(t, t) + attention(t, s) + feed_forward * t);
-  return logits + std::max(kept, c.heads * std::pow(std::max(s, t), 2));
+  return logits + encoders * (attention(s, s) + feed_forward * s) +
+         decoders * (attention(t, t) + attention(t, s) + feed_forward * t);
 }
 
 std::string amount_of_memory(double bytes) {

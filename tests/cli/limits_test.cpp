@@ -95,12 +95,12 @@ TEST_CASE("sizes within their limits that do not fit in memory are refused, with
 TEST_CASE("a batch that does not fit in memory is refused, with the estimate") {
   const TemporaryFolder folder;
   const std::string line = repeated("a ", 1000);
-  const std::string pairs = folder.write("pairs.tsv", repeated(line + '\t' + line + '\n', 30));
+  const std::string pairs = folder.write("pairs.tsv", repeated(line + '\t' + line + '\n', 100));
   const ProgramResult result = run_capped(
       {"train", "--model", "transformer", "--train", pairs, "--out", folder / "out", "--tokens",
-       "spaced", "--max-length", "1000", "--batch-tokens", "100000", "--hold-out", "0"});
+       "spaced", "--max-length", "1000", "--batch-tokens", "1000000", "--hold-out", "0"});
   CHECK(result.status == 1);
-  CHECK_THAT(result.err, mentions("a batch of 30 pairs of up to 1000 tokens needs at least") &&
+  CHECK_THAT(result.err, mentions("a batch of 100 pairs of up to 1000 tokens needs at least") &&
                              mentions("--batch-tokens"));
   CHECK(!std::filesystem::exists(folder / "out"));
 }

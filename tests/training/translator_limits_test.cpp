@@ -122,3 +122,16 @@ TEST_CASE("one pair that cannot fit is blamed on the length limit, not on the ba
       detail::check_run_fits(translator, {{tokens, tokens}}, recipe, 50e6),
       mentions("a pair of 2000 tokens needs at least 65 MB") && mentions(".max_length"));
 }
+
+TEST_CASE("a Transformer's long pair is not charged for attention weights that tiles never keep") {
+  TranslatorRecipe recipe = narrow_recipe({{{"a", "b"}}});
+  recipe.model.architecture = Architecture::transformer;
+  recipe.model.heads = 4;
+  recipe.model.feed_forward_size = 4;
+  recipe.model.encoder_layers = recipe.model.decoder_layers = 1;
+  const Translator translator(recipe.model, Tokenizer::train({"a b"}, recipe.tokenizer));
+  const std::vector<int> tokens(1000, 4);  // one table of weights would take 16 MB
+  CHECK_NOTHROW(detail::check_run_fits(translator, {{tokens, tokens}}, recipe, 1e6));
+  CHECK_THROWS_WITH(detail::check_run_fits(translator, {{tokens, tokens}}, recipe, 1e5),
+                    mentions("a pair of 1000 tokens"));
+}
