@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "datasets/option_name.hpp"
+#include "models/pretrained/families.hpp"
 #include "models/translation/config_file.hpp"
 #include "training/train_translator.hpp"
 
@@ -23,9 +24,9 @@ int nearest_multiple(double value, int unit) {
 // A smaller corpus gets a smaller vocabulary, so that each token is still seen often; smaller
 // batches and more epochs, so that there are still enough steps; and more dropout.
 TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& corpus) {
-  if (architecture == Architecture::t5) {
-    detail::fail("a t5 model is fine-tuned, not trained from nothing: give its folder to {}",
-                 detail::option(".init"));
+  if (detail::family_of(architecture) != nullptr) {
+    detail::fail("a {} model is fine-tuned, not trained from nothing: give its folder to {}",
+                 to_string(architecture), detail::option(".init"));
   }
   const auto scaled = [&](double value, double power, double low, double high) {
     return scaled_to_corpus(corpus, value, power, low, high);
@@ -76,15 +77,15 @@ TranslatorRecipe translator_defaults(Architecture architecture, const Corpus& co
 
 TranslatorRecipe fine_tuning_defaults(const std::filesystem::path& folder, const Corpus& corpus) {
   const TranslatorConfig model = detail::read_translator_files(folder).config;
-  const bool is_t5 = model.architecture == Architecture::t5;
+  const bool is_pretrained = detail::family_of(model.architecture) != nullptr;
   TranslatorRecipe recipe =
-      translator_defaults(is_t5 ? Architecture::transformer : model.architecture, corpus);
+      translator_defaults(is_pretrained ? Architecture::transformer : model.architecture, corpus);
   recipe.model = model;
   recipe.model.context = corpus.context;
   recipe.init = folder;
   recipe.optimizer.rate /= 4;  // gentler, to keep what the model knows
   recipe.training.epochs = std::max(recipe.training.epochs / 4, 2);
-  if (is_t5) {  // a large pretrained model needs only a few epochs, at a low rate
+  if (is_pretrained) {  // a large pretrained model needs only a few epochs, at a low rate
     recipe.optimizer.rate = 5e-4F;
     recipe.loss = {};
     recipe.batch_tokens = std::min(recipe.batch_tokens, 1024);

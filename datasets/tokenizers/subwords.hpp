@@ -20,9 +20,4 @@ std::string train_subwords(const std::vector<std::string>& texts, int vocab_size
 std::unique_ptr<TokenizerBackend> subword_backend(const std::string& model,
                                                   const std::string& name);
 
-// T5's model, which has its own special tokens and normalisation. It gets up to 100 sentinels, then
-// unused ids up to `vocab`.
-std::unique_ptr<TokenizerBackend> t5_subword_backend(const std::string& model,
-                                                     const std::string& name, int vocab);
-
 }  // namespace heed::detail

@@ -19,6 +19,7 @@
 #include "datasets/tokenizers/pipeline/pipeline.hpp"
 #include "datasets/tokenizers/pipeline/t5_pipeline.hpp"
 #include "datasets/tokenizers/subwords.hpp"
+#include "datasets/tokenizers/t5_subwords.hpp"
 #include "datasets/tokenizers/words.hpp"
 
 namespace heed {

@@ -15,7 +15,9 @@ Ids last_columns(const Ids& rows, int count) {
 
 LanguageModel::LanguageModel(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {
   if (tokenizer_.special_tokens() != SpecialTokens{}) {
-    detail::fail("T5's tokenizer goes only with a t5 model");
+    detail::fail(
+        "a LanguageModel needs a tokenizer from Tokenizer::train(), whose first four ids are pad, "
+        "unknown, start and end; a CausalModel takes any tokenizer");
   }
 }
 
