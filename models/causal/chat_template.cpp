@@ -41,6 +41,24 @@ int marker_id(const Tokenizer& tokenizer, std::string_view marker) {
   return *id;
 }
 
+// A message's ids never hold a marker, even where the tokenizer does not count it as special.
+std::vector<int> encode_without_markers(const Tokenizer& tokenizer, std::string_view text) {
+  const int start = marker_id(tokenizer, turn_start), end = marker_id(tokenizer, turn_end);
+  std::vector<int> tokens;
+  for (const int token : tokenizer.encode_plain(text)) {
+    if (token != start && token != end) {
+      tokens.push_back(token);
+      continue;
+    }
+    const std::string_view marker = token == start ? turn_start : turn_end;
+    for (const std::string_view part : {marker.substr(0, 1), marker.substr(1)}) {
+      const std::vector<int> spelled = tokenizer.encode_plain(part);
+      tokens.insert(tokens.end(), spelled.begin(), spelled.end());
+    }
+  }
+  return tokens;
+}
+
 std::string without_leading_newlines(std::string text) {
   text.erase(0, text.find_first_not_of('\n'));
   return text;
@@ -101,7 +119,8 @@ FormattedChat ChatTemplate::format(const Tokenizer& tokenizer,
     chat.from_assistant.resize(chat.tokens.size());
   };
   const auto append_turn = [&](const std::string& role, const std::string& content) {
-    std::vector<int> tokens = tokenizer.encode_plain(fmt::format("{}\n{}", role, content));
+    std::vector<int> tokens =
+        encode_without_markers(tokenizer, fmt::format("{}\n{}", role, content));
     tokens.push_back(end);
     append({start});
     append(tokens);

@@ -188,6 +188,7 @@ std::string read_chat_template(const std::filesystem::path& folder, const Settin
   if (const std::filesystem::path path = folder / chat_template_file; is_present(path)) {
     std::string jinja = detail::read_bytes(path, max_settings_bytes);
     if (!detail::is_utf8(jinja)) detail::fail("{} is not UTF-8", path.string());
+    if (jinja.starts_with("\uFEFF")) jinja.erase(0, 3);
     return jinja;
   }
   const Json* value = config.find("chat_template");

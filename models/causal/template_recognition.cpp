@@ -23,6 +23,15 @@ bool has_part(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// Jinja reads CR LF, or a lone CR, as a line feed, even inside a quoted string.
+std::string with_line_feeds(std::string_view jinja) {
+  std::string text;
+  for (std::size_t i = 0; i < jinja.size(); ++i) {
+    if (!jinja.substr(i).starts_with("\r\n")) text += jinja[i] == '\r' ? '\n' : jinja[i];
+  }
+  return text;
+}
+
 // Takes a quoted string from the front of `rest`.
 std::string take_jinja_string(std::string_view& rest) {
   std::string value;
@@ -115,7 +124,7 @@ void refuse_other_families(const std::string& jinja) {
 
 ChatTemplate ChatTemplate::recognize(const std::string& jinja) {
   refuse_other_families(jinja);
-  const JinjaParts parts = split_jinja(jinja);
+  const JinjaParts parts = split_jinja(with_line_feeds(jinja));
   const std::string printed = fmt::format("{}", fmt::join(parts.literals, ""));
   if (!has_part(printed, "<|im_start|>") || !has_part(printed, "<|im_end|>\n")) {
     refuse_template("it does not put turns between <|im_start|> and <|im_end|>, as ChatML does");

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "autograd/ops/rearrange.hpp"
+#include "models/io/folder_checks.hpp"
 #include "models/io/memory_limit.hpp"
 #include "models/io/model_folder.hpp"
 #include "nn/io/atomic_file.hpp"
@@ -29,13 +31,10 @@ bool has_replaceable_config(const std::filesystem::path& folder, const std::stri
 }
 
 // A first save that was killed leaves this model's weights without a config.
-bool has_weights_of(const std::filesystem::path& path, const Module& model) try {
-  const TensorReader file(path);
-  const std::vector<NamedTensor> named = model.named_parameters();
-  return file.entries().size() == named.size() &&
-         std::ranges::all_of(named, [&](const auto& p) { return file.find(p.name) != nullptr; });
-} catch (const Error&) {
-  return false;
+bool has_weights_of(const std::filesystem::path& path, const Module& model) {
+  std::set<std::string> names;
+  for (const NamedTensor& weight : model.named_parameters()) names.insert(weight.name);
+  return read_weights_header(path).names == names;
 }
 
 void check_nothing_else_replaced(const std::filesystem::path& folder, const std::string& type,

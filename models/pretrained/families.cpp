@@ -47,7 +47,7 @@ const Family* find_family(std::string_view model_type) {
 }  // namespace
 
 const Family& family_of(const PretrainedConfig& config) {
-  if (!config.has("model_type")) refuse_own_format(config);
+  if (!config.has("model_type") && config.has("architecture")) refuse_own_format(config);
   const std::string type = config.text("model_type");
   const Family* family = find_family(type);
   if (family == nullptr) {

@@ -17,8 +17,8 @@ namespace heed::detail {
 namespace {
 
 constexpr const char* index_file = "model.safetensors.index.json";
-constexpr std::size_t max_shards =
-    500;  // each stays open, and a process may open about 1,000 files
+// Each shard stays open, and a process may open about 1,000 files.
+constexpr std::size_t max_shards = 500;
 
 bool is_file(const std::filesystem::path& path) {
   std::error_code error;
@@ -173,8 +173,7 @@ WeightFiles::WeightFiles(const std::filesystem::path& folder) : path_(folder / w
   if (!is_file(path_) && is_file(folder / "pytorch_model.bin")) {
     fail(
         "{} has pytorch_model.bin, but heed reads only {}: load the model in transformers, and "
-        "save "
-        "it again",
+        "save it again",
         folder.string(), weights_file);
   }
   files_.emplace_back(path_);
