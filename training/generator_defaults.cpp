@@ -60,7 +60,9 @@ GeneratorRecipe generator_defaults(std::string_view text, double minutes) {
                             : training.epochs;
   model.dropout = epochs < 4 ? 0 : epochs < 20 ? 0.1F : 0.2F;
   // Such a run may be at its best before its rate has decayed, and averaging makes up for that.
-  if (minutes > 0 && epochs >= 20) training.moving_average = 0.99F;
+  // This average lags about a hundred steps behind, which only a long run can afford.
+  const double steps = epochs * tokens / recipe.batch_tokens;
+  if (minutes > 0 && epochs >= 20 && steps >= 3000) training.moving_average = 0.99F;
 
   recipe.optimizer.rate = 0.02F;
   recipe.optimizer.weight_decay = epochs < 4 ? 0.03F : 0.1F;

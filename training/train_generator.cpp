@@ -20,6 +20,7 @@ namespace detail {
 namespace {
 
 constexpr std::size_t most_bytes_held_out = 256 << 10;
+constexpr std::size_t most_bytes_encoded_silently = 10 << 20;  // a few seconds' work
 constexpr const char* held_out_text_file = "valid.txt";
 constexpr const char* byte_level_file = "tokenizer.json";
 constexpr const char* end_of_text = "<|endoftext|>";
@@ -136,6 +137,8 @@ TrainedGenerator train_generator(std::string_view text, const GeneratorRecipe& r
   const bool holds_out = recipe.valid.empty();
   const std::string_view learned = holds_out ? text.substr(0, start_of_held_out(text)) : text;
   const std::string_view valid = holds_out ? text.substr(learned.size()) : recipe.valid;
+  if (learned.empty())
+    fail("the text is too short: holding out its end leaves nothing to train on");
   std::optional<DataFiles> files;
   if (const JointWork together; is_first_process() && !options.folder.empty()) {
     DataFiles::Contents contents;
@@ -152,6 +155,7 @@ TrainedGenerator train_generator(std::string_view text, const GeneratorRecipe& r
 
   Progress progress(options.progress);
   const Tokenizer tokenizer = byte_level_tokenizer(learned, recipe, progress);
+  if (learned.size() > most_bytes_encoded_silently) progress.line("encoding the text");
   std::vector<int> tokens = tokenizer.encode_plain(learned);
   const std::vector<int> valid_tokens = tokenizer.encode_plain(valid);
   const int count = static_cast<int>(tokens.size()),

@@ -156,7 +156,9 @@ TEST_CASE("a generator's run replaces no file of the user's, and leaves none if 
 TEST_CASE("a text or a recipe that cannot make a generator is refused") {
   GeneratorRecipe recipe = tiny_llama(looping_code, 1);
   CHECK_THROWS_WITH(train_generator("", recipe), mentions("empty"));
-  CHECK_THROWS_WITH(train_generator("abc", recipe), mentions("too short"));
+  for (const char* text : {"a", "猫", "abc"}) {
+    CHECK_THROWS_WITH(train_generator(text, recipe), mentions("too short"));
+  }
   CHECK_THROWS_WITH(train_generator("caf\xE9 au lait", recipe), mentions("not UTF-8"));
   recipe.model.vocab_size = 256;
   CHECK_THROWS_WITH(train_generator(looping_code, recipe), mentions("vocab_size must be at least"));
@@ -170,4 +172,8 @@ TEST_CASE("a generator's defaults grow with the text and with the budget") {
   CHECK(weights(1000, 0) < weights(1'200'000, 0));
   CHECK(weights(1'200'000, 1) < weights(1'200'000, 10));
   CHECK(weights(1'200'000, 600) < weights(10'000'000, 600));
+
+  const std::string small(20'000, 'a');
+  CHECK(generator_defaults(small, 0.1).training.moving_average == 0);  // too few steps
+  CHECK(generator_defaults(small, 10).training.moving_average > 0);
 }
