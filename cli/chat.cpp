@@ -39,7 +39,7 @@ class ReplyWriter {
   }
 
   void end() {
-    if (!json_) return write_output("\n");
+    if (!json_) return write_model_text("\n");
     // JSON escapes only some of the characters that control a terminal, unless it is all ASCII.
     const bool ascii = isatty(STDOUT_FILENO) == 1;
     write_output(fmt::format("{{\"reply\": {}}}\n", nlohmann::json(text_).dump(-1, ' ', ascii)));

@@ -115,6 +115,8 @@ class GeneratorPartner : public ChatPartner {
     } else if (last_.ending == Generation::Ending::context) {
       notes.push_back(fmt::format("line {}: the reply stopped at the model's context of {} tokens",
                                   number, generator_.model().context()));
+    } else if (last_.ending == Generation::Ending::interrupted) {
+      notes.push_back(fmt::format("line {}: Ctrl-C stopped the reply", number));
     }
     return notes;
   }

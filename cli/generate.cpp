@@ -1,27 +1,20 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/course_language_model.hpp"
 #include "cli/decoding_flags.hpp"
+#include "cli/standard_input.hpp"
 #include "cli/terminal.hpp"
-#include "datasets/text/raw_bytes.hpp"
 
 namespace heed::cli {
 namespace {
 
-std::string prompt_from_standard_input() {
-  constexpr std::size_t most_bytes = 64 << 20;
-  detail::RawBytes input("-");
-  while (input.fill()) {
-    if (input.pending.size() > most_bytes) {
-      detail::fail("the prompt is beyond the model's context: it has over {} bytes", most_bytes);
-    }
-  }
-  return std::move(input.pending);
+std::string prompt_text(const std::optional<std::string>& given) {
+  constexpr std::size_t most_bytes = 64 << 20;  // far beyond any model's context
+  return given ? *given : whole_standard_input(most_bytes);
 }
 
 // Such a model slides its context along the text, and never ends.
@@ -37,7 +30,7 @@ void generate_with_course_model(const LanguageModel& model, const DecodingFlags&
                              .no_repeat = given.no_repeat,
                              .seed = given.seed};
   if (flags.given("--max-length")) options.tokens = given.max_length;
-  write_model_text(model.generate(prompt ? *prompt : prompt_from_standard_input(), options) + '\n');
+  write_model_text(model.generate(prompt_text(prompt), options) + '\n');
 }
 
 void run_generate(DecodingFlags& flags, const std::optional<std::string>& given_prompt) {
@@ -45,7 +38,7 @@ void run_generate(DecodingFlags& flags, const std::optional<std::string>& given_
     return generate_with_course_model(*model, flags, given_prompt);
   }
   const Generator generator = flags.load_generator(detail::text_fallback);
-  const std::string prompt = given_prompt ? *given_prompt : prompt_from_standard_input();
+  const std::string prompt = prompt_text(given_prompt);
   const std::vector<int> tokens = generator.encode_prompt(prompt);
   GeneratorOptions options = flags.options_after(tokens);
   options.on_text = write_model_text;

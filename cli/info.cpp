@@ -8,6 +8,7 @@
 #include "autograd/precision.hpp"
 #include "autograd/runtime.hpp"
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "models/io/model_folder.hpp"
 #include "models/pretrained/families.hpp"
 
@@ -85,7 +86,8 @@ void describe_model(const std::filesystem::path& folder) {
   if (!facts.tokens.empty()) fmt::print("tokens: {}\n", facts.tokens);
   if (facts.vocabulary != 0) fmt::print("vocabulary: {}\n", facts.vocabulary);
   fmt::print("default precision: {}\n", detail::precision_name(facts.precision));
-  fmt::print("config: {}weights:\n", config.text());
+  // JSON leaves some control characters as they are.
+  write_model_text(fmt::format("config: {}weights:\n", config.text()));
   for (const auto& [name, shape] : weights) fmt::print("  {:<{}}  {}\n", name, width, shape);
 }
 

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <new>
 #include <string>
+#include <vector>
 
 #include "autograd/error.hpp"
 #include "cli/commands.hpp"
@@ -36,6 +37,21 @@ int complain(const std::string& message, int status) {
   return status;
 }
 
+// Last first, as CLI11 takes them. It reads `--prompt=` as `--prompt`, whose text would then be the
+// next flag, so such an argument is given its empty text.
+std::vector<std::string> reversed_arguments(int argc, char** argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string text = argv[i];
+    if (text == "--prompt=" || text == "--system=" || text == "--prefix=" || text == "--stop=") {
+      arguments.emplace_back();
+      text.pop_back();
+    }
+    arguments.push_back(text);
+  }
+  return arguments;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -57,10 +73,11 @@ int main(int argc, char** argv) {
       "Example:\n"
       "  heed train --model transformer --train train.en train.de --out model\n"
       "  heed translate model < test.en > output.de\n"
-      "  heed score output.de test.de");
+      "  heed score output.de test.de\n"
+      "  heed chat downloads/smollm2-135m-instruct");
 
   try {
-    program.parse(argc, argv);
+    program.parse(reversed_arguments(argc, argv));
     if (program.get_subcommands().empty()) throw CLI::RequiredError("A command");
     if (std::fflush(stdout) != 0) heed::detail::fail("cannot write to standard output");
     return 0;

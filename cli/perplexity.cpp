@@ -1,19 +1,18 @@
 #include "models/causal/perplexity.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/course_language_model.hpp"
 #include "cli/precision_flag.hpp"
 #include "cli/standard_output.hpp"
-#include "datasets/text/byte_stream.hpp"
-#include "datasets/text/text_decoder.hpp"
-#include "datasets/text/unicode.hpp"
+#include "datasets/text/whole_text.hpp"
 #include "models/causal/generator.hpp"
+#include "training/progress.hpp"
 
 namespace heed::cli {
 namespace {
@@ -24,35 +23,36 @@ struct PerplexityFlags {
   bool json = false;
 };
 
-// The whole file with its line endings, which are scored too. Only a byte-order mark is dropped.
-std::string read_scored_text(const PerplexityFlags& flags) {
-  std::string text = detail::read_bytes(flags.file, 1 << 30);
-  if (!flags.encoding.empty()) {
-    detail::TextDecoder decoder(flags.encoding);
-    text = decoder.decode(text);
-    text += decoder.decode("");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  std::size_t number = 1;
-  for (std::size_t first = 0, end = 0; first < text.size(); first = end + 1, ++number) {
-    end = std::min(text.find('\n', first), text.size());
-    if (!detail::is_utf8(std::string_view(text).substr(first, end - first))) {
-      detail::fail("{}, line {}: not valid {}; name its encoding with --encoding", flags.file,
-                   number, flags.encoding.empty() ? "UTF-8" : flags.encoding);
+using WindowLoss = std::function<Loss(const Ids&)>;
+
+// A book takes many minutes, so this reports now and then how far it has come.
+TextScore score_with_progress(const std::vector<int>& tokens, const Tokenizer& tokenizer,
+                              int context, int model_context, const WindowLoss& loss_of) {
+  constexpr double seconds_between_lines = 10;
+  detail::Progress progress(true);
+  detail::Stopwatch since_line;
+  std::size_t done = 0;
+  return detail::score_windows(tokens, tokenizer, context, model_context, [&](const Ids& windows) {
+    if (since_line.seconds() >= seconds_between_lines) {
+      progress.line(fmt::format("read {} of {} tokens", done, tokens.size()));
+      since_line = {};
     }
-  }
-  return text;
+    done += windows.numel();
+    return loss_of(windows);
+  });
 }
 
 TextScore score_file(const CLI::App& command, const PerplexityFlags& flags) {
-  const std::string text = read_scored_text(flags);
+  const std::string text = read_whole_text(flags.file, {.encoding = flags.encoding});
   if (const auto model = load_course_language_model(flags.folder)) {
-    return detail::score_windows(model->tokenizer().encode(text), model->tokenizer(), flags.context,
-                                 model->context(),
-                                 [&](const Ids& windows) { return model->text_loss(windows); });
+    return score_with_progress(model->tokenizer().encode(text), model->tokenizer(), flags.context,
+                               model->context(),
+                               [&](const Ids& windows) { return model->text_loss(windows); });
   }
   const Generator generator = load_at_precision(command, flags.folder);
-  return score_text(generator.model(), generator.tokenizer(), text, flags.context);
+  return score_with_progress(generator.tokenizer().encode_plain(text), generator.tokenizer(),
+                             flags.context, generator.model().context(),
+                             [&](const Ids& windows) { return generator.model().loss(windows); });
 }
 
 void run_perplexity(const CLI::App& command, const PerplexityFlags& flags) {

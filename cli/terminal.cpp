@@ -3,8 +3,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <utility>
 
 #include "cli/standard_output.hpp"
 
@@ -18,13 +20,19 @@ std::atomic<bool> ctrl_c_seen = false;
 void write_model_text(std::string_view text) {
   static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
   if (!is_terminal) return write_output(text);
+  // The CR of a Windows line end is dropped. Its line feed may come only with the next piece.
+  static bool holds_cr = false;
   std::string shown;
-  for (std::size_t end = 0; (end = text.find_first_of("\n\t")) != std::string_view::npos;) {
+  while (!text.empty()) {
+    if (std::exchange(holds_cr, false) && text[0] != '\n') shown += detail::printable("\r");
+    const std::size_t end = std::min(text.find_first_of("\n\t\r"), text.size());
     shown += detail::printable(text.substr(0, end));
-    shown += text[end];
+    if (end == text.size()) break;
+    holds_cr = text[end] == '\r';
+    if (!holds_cr) shown += text[end];
     text.remove_prefix(end + 1);
   }
-  write_output(shown + detail::printable(text));
+  write_output(shown);
 }
 
 void write_note(const std::string& text) {

@@ -4,13 +4,11 @@
 #include <optional>
 #include <string>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/standard_input.hpp"
 #include "cli/standard_output.hpp"
-#include "datasets/text/raw_bytes.hpp"
-#include "datasets/tokenizers/pipeline/characters.hpp"
 #include "models/io/config_fields.hpp"
 #include "models/io/model_folder.hpp"
 #include "models/translation/config_file.hpp"
@@ -39,17 +37,6 @@ Tokenizer tokenizer_in(const std::filesystem::path& folder) {
   return Tokenizer::load(folder / "tokenizer.json");
 }
 
-std::string text_to_tokenize() {
-  detail::RawBytes input("-");
-  while (input.fill()) {
-    if (input.pending.size() > max_tokenized_bytes) {
-      detail::fail("standard input is larger than the limit of {} bytes", max_tokenized_bytes);
-    }
-  }
-  detail::pipeline::require_utf8(input.pending, "standard input");
-  return std::move(input.pending);
-}
-
 }  // namespace
 
 void add_tokenize_command(CLI::App& program) {
@@ -62,7 +49,7 @@ void add_tokenize_command(CLI::App& program) {
   add_threads_option(command);
   command.callback([folder, plain] {
     const Tokenizer tokenizer = tokenizer_in(folder->as<std::string>());
-    const std::string text = text_to_tokenize();
+    const std::string text = whole_standard_input(max_tokenized_bytes);
     const std::vector<int> ids =
         plain->as<bool>() ? tokenizer.encode_plain(text) : tokenizer.encode(text);
     write_output(fmt::format("[{}]\n", fmt::join(ids, ", ")));

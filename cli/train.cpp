@@ -92,7 +92,10 @@ void train_on_pairs(const TrainArguments& arguments, const RecipeFlags& flags) {
   const detail::Stopwatch reading;
   if (!arguments.text.empty()) {
     throw CLI::ValidationError(
-        "--text is for --model llama; other models learn pairs from --train");
+        arguments.init.empty()
+            ? "--text is for --model llama; other models learn pairs from --train"
+            : "--init fine-tunes only translators, from --train; --text trains a new --model "
+              "llama");
   }
   if (arguments.train.empty()) throw CLI::RequiredError("--train");
   const Architecture architecture = architecture_of(arguments);
@@ -156,7 +159,13 @@ void train_on_text(const CLI::App& command, const TrainArguments& arguments,
 void run_train(const CLI::App& command, const TrainArguments& arguments, const RecipeFlags& flags) {
   std::signal(SIGPIPE, SIG_IGN);  // from the first line of progress to the last of the summary
   if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
-  if (arguments.model == "llama") {
+  const bool is_llama = arguments.model == "llama";
+  if (command.count("--context") > 0 && !arguments.dialogue) {
+    throw CLI::ValidationError(is_llama
+                                   ? "--context counts a dialogue's turns; use --context-tokens"
+                                   : "--context requires --dialogue");
+  }
+  if (is_llama) {
     train_on_text(command, arguments, flags);
   } else {
     train_on_pairs(arguments, flags);
@@ -211,10 +220,11 @@ void add_train_command(CLI::App& program) {
           .add_flag("--dialogue", arguments->dialogue,
                     "The files hold dialogues: one turn a line, or JSON with messages")
           ->excludes("--columns");
-  command.add_option("--context", arguments->context, "How many earlier turns a reply sees")
+  command
+      .add_option("--context", arguments->context,
+                  "With --dialogue, how many earlier turns a reply sees")
       ->capture_default_str()
-      ->check(CLI::Range(1, max_context_turns))
-      ->needs(dialogue);
+      ->check(CLI::Range(1, max_context_turns));
   command.add_option("--replies", arguments->replies, "Learn all turns, or the second speaker's")
       ->capture_default_str()
       ->check(CLI::IsMember({"all", "alternate"}))

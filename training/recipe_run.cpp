@@ -80,15 +80,15 @@ void DataFiles::discard_run() const {
 
 TrainingResult run_recipe(const Module& model, Optimizer& optimizer, const TrainingTask& task,
                           const TrainingOptions& options, RunHooks hooks,
-                          std::optional<DataFiles>& files, const std::string& advice) {
+                          std::optional<DataFiles>& files, const std::string& advice,
+                          const char* rate) {
   if (files) hooks.on_folder_claimed = [&] { files->write_missing(); };
   try {
     return train_with_hooks(model, optimizer, task, options, hooks);
   } catch (const Diverged& error) {
     const bool has_model = files && is_present(options.folder / weights_file);
     if (files && !has_model) files->discard_run();
-    fail("training diverged at {} {:g}: {}{}", option(".optimizer.rate"), optimizer.rate(),
-         error.what(),
+    fail("training diverged at {} {:g}: {}{}", option(rate), optimizer.rate(), error.what(),
          has_model ? fmt::format("; {} keeps the model from before, so choose another {}{}",
                                  options.folder.string(), option(".training.folder"), advice)
                    : "");

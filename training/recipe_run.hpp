@@ -50,10 +50,11 @@ class DataFiles {
 };
 
 // The training loop, with a recipe's files. If it diverges after it has saved a model, the message
-// ends with `advice`.
+// ends with `advice`. `rate` is the option that set the optimiser's rate.
 TrainingResult run_recipe(const Module& model, Optimizer& optimizer, const TrainingTask& task,
                           const TrainingOptions& options, RunHooks hooks,
-                          std::optional<DataFiles>& files, const std::string& advice = "");
+                          std::optional<DataFiles>& files, const std::string& advice = "",
+                          const char* rate = ".optimizer.rate");
 
 // A checksum, by which a resumed run knows that it has the same data.
 std::string checksum_of(std::string_view bytes);

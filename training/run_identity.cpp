@@ -96,7 +96,7 @@ std::string list_differences(const Metadata& before, const Metadata& now) {
 }
 
 Metadata options_of_loop(const Metadata& settings) {
-  Metadata options;
+  Metadata options = {{".training.precision", "float32"}};  // the settings leave this value out
   for (const char* field :
        {"accumulate", "average", "clip", "schedule.decay", "keep", "minutes", "moving_average",
         "patience", "plan", "precision", "seed", "steps", "validate_every", "schedule.warmup"}) {

@@ -140,7 +140,8 @@ TrainingResult run_translator(const Translator& translator, const TrainingTask& 
                        }};
   const std::unique_ptr<Optimizer> optimizer = translator_optimizer(translator, recipe);
   return run_recipe(translator.model(), *optimizer, task, recipe.training, hooks, files,
-                    fmt::format(", with {} {} to go on from it", option(".init"), folder.string()));
+                    fmt::format(", with {} {} to go on from it", option(".init"), folder.string()),
+                    recipe.muon_rate > 0 ? ".muon_rate" : ".optimizer.rate");
 }
 
 // Scores the trained model on the validation pairs, or on as many as its time allows.

@@ -118,6 +118,8 @@ std::string differences_as_options(const RunState& saved, const RunState& wanted
       if (state->options.contains(".training.epochs")) options->erase(".training.steps");
     }
   }
+  before.emplace(".muon_rate", "0");
+  now.emplace(".muon_rate", "0");
   std::string list = list_changed_options(before, now);
 
   // What only a checksum shows is named by the options that can change it.

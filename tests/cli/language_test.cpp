@@ -36,7 +36,11 @@ TEST_CASE("heed generate prints only the continuation, and one newline") {
   check_refusal({"generate", model, "--prompt", std::string(17, '?')}, 1, "17 tokens");
   check_refusal({"generate", model, "--prompt", "a", "--top-p", "2"}, 2, "top_p");
   check_refusal({"generate", model, "--prompt", ""}, 1, "no start token");
-  check_refusal({"generate", HEED_FIXTURES "/format-1/transformer"}, 1, "not a language model");
+  check_refusal({"generate", model, "--prompt=", "--sample"}, 1, "no start token");
+  check_refusal({"generate", HEED_FIXTURES "/format-1/transformer"}, 1,
+                "not a language model; use `heed translate`");
+  folder.write("m/config.json", R"({"format_version": 1})");
+  check_refusal({"generate", model}, 1, "\"model_type\" is missing");
 }
 
 TEST_CASE("heed generate draws attention, unless that is too large") {
@@ -75,6 +79,8 @@ TEST_CASE("heed perplexity scores a file as it stands") {
           .out == result.out);
   CHECK_THAT(run_program({"perplexity", model, "-"}, text).out, mentions("tokens: 10\n"));
   check_refusal({"perplexity", model, latin}, 1, "line 2");
+  const std::string wide = folder.write("c.txt", std::string("o\0n\0e\0", 6));  // UTF-16
+  check_refusal({"perplexity", model, wide}, 1, "--encoding");
   check_refusal({"perplexity", model, file, "--context", "9"}, 1, "context of 8");
 }
 

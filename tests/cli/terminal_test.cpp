@@ -135,6 +135,13 @@ TEST_CASE("on a terminal, a model cannot send control sequences") {
   CHECK_THAT(json.read_to("Z"), mentions(R"(A\u001b[2J\u0007\r\u009b\tZ)"));
 }
 
+TEST_CASE("on a terminal, a model's Windows line ends are line breaks") {
+  const TemporaryFolder folder;
+  heed::testing::reciter("A\r\nZ").save(folder / "m");
+  PseudoTerminal generate({"generate", folder / "m", "--prompt", "?"});
+  CHECK(generate.read_to("Z") == "A\r\nZ");  // the terminal adds this CR
+}
+
 TEST_CASE("Ctrl-C stops a reply or discards a line, and the chat goes on") {
   const TemporaryFolder folder;
   heed::testing::reciter("abc", "a", 1 << 17).save(folder / "m");  // it never ends a reply
@@ -144,7 +151,8 @@ TEST_CASE("Ctrl-C stops a reply or discards a line, and the chat goes on") {
     terminal.type("?\r");
     terminal.read_to("abcabc");
     terminal.type("\x03");
-    CHECK_THAT(terminal.read_to_prompt(), !mentions("was cut"));
+    CHECK_THAT(terminal.read_to_prompt(),
+               mentions("Ctrl-C stopped the reply") && !mentions("was cut"));
   }
   terminal.type("unsent");
   terminal.read_to("unsent");

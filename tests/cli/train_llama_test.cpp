@@ -75,7 +75,7 @@ TEST_CASE("flags that mean nothing to a llama, or only to one, are refused by na
   for (const Arguments& flag : for_pairs) {
     check_refusal(work.llama("m", flag), 2, flag[0] + " does not apply to the llama model");
   }
-  check_refusal(work.llama("m", {"--context", "2"}), 2, "--context requires --dialogue");
+  check_refusal(work.llama("m", {"--context", "2"}), 2, "use --context-tokens");
   check_refusal(work.llama("m", {"--valid", "a", "b"}), 2, "--valid takes one file");
   check_refusal(work.llama("m", {"--vocab-size", "99"}), 1, "--vocab-size must be at least 257");
   check_refusal({"train", "--model", "llama", "--out", work.folder / "m"}, 2, "--text is required");
