@@ -18,7 +18,7 @@ namespace rounded {
 
 constexpr int tile_rows = 6;
 constexpr int most_rows = 8 * tile_rows, most_depth = 2048;  // so much of `a` fits the L2 cache
-constexpr int prefetch_words = 32 * line_words;              // enough to hide the wait for memory
+constexpr int panel_vectors = line_words / lanes;
 
 template <class Dot>
 constexpr bool is_int8 = Dot::precision == Precision::int8;
@@ -92,59 +92,67 @@ HWY_NOINLINE void round_rows(const Matrix& a, int blocks, float* words) {
   }
 }
 
-// Some neighbouring columns of b, from one of its blocks on.
-struct Strip {
+// The panels of b that a tile takes, from one of their blocks on. They lie `gap` panels apart,
+// because memory serves several distant streams much faster than one.
+struct TilePanels {
   const float* words;
   std::ptrdiff_t panel_words;
-  int blocks, columns;
+  int blocks, gap;
+  int columns;  // from the first of them to the end of b
 
   HWY_INLINE const float* at(int line, int vector) const {
-    const int column = vector * lanes;
-    return words + column / line_words * panel_words + line * line_words + column % line_words;
+    return words + vector / panel_vectors * gap * panel_words + line * line_words +
+           vector % panel_vectors * lanes;
   }
 };
 
-// sums += one block of a's tile times the first block of b.
+// sums += the products of one pass over line s, of a's tile and the first block of b.
 template <class Dot, int Rows, int Vectors, class Sum>
-HWY_INLINE void add_block(const float* a, const Strip& b, Sum (&sums)[Rows][Vectors]) {
-#pragma GCC unroll 2
-  for (int s = 0; s < block_lines; ++s) {
-#pragma GCC unroll 4
-    for (int pass = 0; pass < Dot::passes; ++pass) {
-      Vector weights[Vectors];
-#pragma GCC unroll 4
-      for (int j = 0; j < Vectors; ++j) {
-        if (pass == 0 && j * lanes % line_words == 0)
-          __builtin_prefetch(b.at(s, j) + prefetch_words);
-        weights[j] = Dot::weights(hn::LoadU(floats, b.at(s, j)), pass);
-      }
-#pragma GCC unroll 6
-      for (int i = 0; i < Rows; ++i) {
-        const Vector x = all(a[i * row_words<Dot> + pass * block_lines + s]);
-#pragma GCC unroll 4
-        for (int j = 0; j < Vectors; ++j) sums[i][j] = Dot::add(sums[i][j], weights[j], x);
-      }
-      // Loading the weights again for the next pass is cheaper than finding registers for them.
-      if (Dot::passes > 1) asm("" ::: "memory");
+HWY_INLINE void add_line(const float* a, const TilePanels& b, int s, int pass,
+                         Sum (&sums)[Rows][Vectors]) {
+  Vector weights[Vectors];
+#pragma GCC unroll 8
+  for (int j = 0; j < Vectors; ++j) {
+    if (pass == Dot::passes - 1 && j % panel_vectors == 0) {
+      __builtin_prefetch(b.at(s, j) + one_block<Dot>.block_words());
     }
+    weights[j] = Dot::weights(hn::LoadU(floats, b.at(s, j)), pass);
+  }
+#pragma GCC unroll 6
+  for (int i = 0; i < Rows; ++i) {
+    const Vector x = all(a[i * row_words<Dot> + pass * block_lines + s]);
+#pragma GCC unroll 8
+    for (int j = 0; j < Vectors; ++j) sums[i][j] = Dot::add(sums[i][j], weights[j], x);
+  }
+}
+
+// Each pass loads the block again, from the L1 cache. There are no registers to keep it in.
+template <class Dot, int Rows, int Vectors, class Sum>
+HWY_INLINE void add_block(const float* a, const TilePanels& b, Sum (&sums)[Rows][Vectors]) {
+#pragma GCC unroll 4
+  for (int pass = 0; pass < Dot::passes; ++pass) {
+#pragma GCC unroll 1
+    for (int s = 0; s < block_lines; ++s) add_line<Dot>(a, b, s, pass, sums);
   }
 }
 
 // A block of int8 is summed exactly, in integers, and then scaled.
 template <class Dot, int Rows, int Vectors>
-HWY_INLINE void add_int8_block(const float* a, const Strip& b, Vector (&totals)[Rows][Vectors]) {
+HWY_INLINE void add_int8_block(const float* a, const TilePanels& b,
+                               Vector (&totals)[Rows][Vectors]) {
   const auto after_words = [&](int i, int n) HWY_ATTR {
     return all(a[i * row_words<Dot> + scale_word<Dot> + n]);
   };
   Ints sums[Rows][Vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 8
     for (Ints& sum : sums[i]) sum = hn::BitCast(ints, after_words(i, 1));
   }
   add_block<Dot>(a, b, sums);
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int j = 0; j < Vectors; ++j) {
       const Vector scale = after_words(i, 0) * hn::LoadU(floats, b.at(block_lines, j));
       totals[i][j] = hn::MulAdd(hn::ConvertTo(floats, sums[i][j]), scale, totals[i][j]);
@@ -152,13 +160,37 @@ HWY_INLINE void add_int8_block(const float* a, const Strip& b, Vector (&totals)[
   }
 }
 
-template <class Dot, int Rows, int Vectors>
-HWY_NOINLINE void multiply_tile(const float* a, Strip b, Product c) {
-  Vector totals[Rows][Vectors];
+// Puts result [rows, panels, 16] in its place.
+HWY_NOINLINE void store_tile(const float* result, int rows, int panels, const TilePanels& b,
+                             const Product& c) {
+  for (int i = 0; i < rows; ++i) {
+    for (int panel = 0; panel < panels; ++panel, result += line_words) {
+      const int column = panel * b.gap * line_words;
+      const Product out = c.from(i, column);
+      const float* base = out.add ? out.data : out.bias;
+      const auto put = [&](auto at) HWY_ATTR {
+        const Vector sum = Whole{at.index}.load(result);
+        at.store(out.data, base != nullptr ? sum + at.load(base) : sum);
+      };
+      if (b.columns - column >= line_words) {
+        for (int j = 0; j < line_words; j += lanes) put(Whole{j});
+      } else {
+        for_each_vector(b.columns - column, put);
+      }
+    }
+  }
+}
+
+template <class Dot, int Rows, int Panels>
+HWY_NOINLINE void multiply_tile(const float* a, const TilePanels& panels, const Product& c) {
+  constexpr int vectors = Panels * panel_vectors;
+  TilePanels b = panels;
+  Vector totals[Rows][vectors];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
+#pragma GCC unroll 8
     for (Vector& total : totals[i]) total = all(0);
-    for (int j = 0; j < Vectors * lanes; j += 16) __builtin_prefetch(c.from(i, j).data, 1);
+    for (int j = 0; j < Panels; ++j) __builtin_prefetch(c.from(i, j * b.gap * line_words).data, 1);
   }
   for (int block = 0; block < b.blocks; ++block) {
     if constexpr (is_int8<Dot>) {
@@ -169,69 +201,72 @@ HWY_NOINLINE void multiply_tile(const float* a, Strip b, Product c) {
     a += tile_rows * row_words<Dot>;
     b.words += one_block<Dot>.block_words();
   }
-  HWY_ALIGN float result[Rows][Vectors * lanes];
+  HWY_ALIGN float result[Rows * vectors * lanes];
 #pragma GCC unroll 6
   for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 4
-    for (int j = 0; j < Vectors; ++j) Whole{j * lanes}.store(result[i], totals[i][j]);
+#pragma GCC unroll 8
+    for (int j = 0; j < vectors; ++j) Whole{(i * vectors + j) * lanes}.store(result, totals[i][j]);
   }
-  for (int i = 0; i < Rows; ++i) {
-    float* row = c.data + i * c.row_stride;
-    const float* base = c.add ? row : c.bias;
-    for_each_vector(std::min(b.columns, Vectors * lanes), [&](auto at) HWY_ATTR {
-      const Vector sum = Whole{at.index}.load(result[i]);
-      at.store(row, base != nullptr ? sum + at.load(base) : sum);
-    });
-  }
+  store_tile(result, Rows, Panels, panels, c);
 }
 
-// All of a's rows, which must be at most MostRows in the last tile, times one strip.
-template <class Dot, int Vectors, int MostRows = tile_rows>
-HWY_INLINE void multiply_strip(const float* a, int rows, const Strip& b, Product c) {
-  for (; rows >= MostRows; rows -= MostRows) {
-    multiply_tile<Dot, MostRows, Vectors>(a, b, c);
+// All of a's rows, in tiles of Rows and then a smaller one.
+template <class Dot, int Rows, int Panels>
+HWY_INLINE void multiply_tiles(const float* a, int rows, const TilePanels& b, Product c) {
+  for (; rows >= Rows; rows -= Rows) {
+    multiply_tile<Dot, Rows, Panels>(a, b, c);
     a += b.blocks * tile_rows * row_words<Dot>;
-    c.data += MostRows * c.row_stride;
+    c.data += Rows * c.row_stride;
   }
-  if constexpr (MostRows > 1) {
-    if (rows > 0) multiply_strip<Dot, Vectors, MostRows - 1>(a, rows, b, c);
+  if constexpr (Rows > 1) {
+    if (rows > 0) multiply_tiles<Dot, Rows - 1, Panels>(a, rows, b, c);
   }
 }
 
-// A tile is four vectors wide if the registers allow it, and otherwise two. AVX2 has 16 registers,
-// and the others 32.
-template <class Dot>
-HWY_INLINE void multiply_strips(const float* a, int rows, Strip b, const Product& c) {
-  constexpr int wide_rows = HWY_TARGET == HWY_AVX2 ? 2 : tile_rows;
-  const Strip whole = b;
-  for (int j = 0; j < whole.columns;) {
-    b.words = whole.at(0, j / lanes);
-    b.columns = whole.columns - j;
-    if (b.columns > 2 * lanes && (rows <= wide_rows || wide_rows == tile_rows)) {
-      multiply_strip<Dot, 4, wide_rows>(a, rows, b, c.from(0, j));
-      j += 4 * lanes;
-    } else {
-      multiply_strip<Dot, 2>(a, rows, b, c.from(0, j));
-      j += 2 * lanes;
-    }
+// All of b's panels, so many at a time, and then one by one those that are left over.
+template <class Dot, int Rows, int Panels>
+HWY_INLINE void multiply_in_groups(const float* a, int rows, const TilePanels& b,
+                                   const Product& c) {
+  const int count = (b.columns + line_words - 1) / line_words, gap = count / Panels;
+  const auto from = [&](int panel) {
+    return TilePanels{b.words + panel * b.panel_words, b.panel_words, b.blocks, gap,
+                      b.columns - panel * line_words};
+  };
+  for (int j = 0; j < gap; ++j) {
+    multiply_tiles<Dot, Rows, Panels>(a, rows, from(j), c.from(0, j * line_words));
   }
+  for (int j = gap * Panels; j < count; ++j) {
+    multiply_tiles<Dot, Rows, 1>(a, rows, from(j), c.from(0, j * line_words));
+  }
+}
+
+// A tile takes up to four panels, as many as leave its sums in registers.
+template <class Dot>
+HWY_INLINE void multiply_all_panels(const float* a, int rows, const TilePanels& b,
+                                    const Product& c) {
+  constexpr auto panels_in = [](int vectors) { return std::clamp(vectors / panel_vectors, 1, 4); };
+  if (rows == 1) return multiply_in_groups<Dot, 1, panels_in(8)>(a, rows, b, c);
+  if (rows == 2) return multiply_in_groups<Dot, 2, panels_in(4)>(a, rows, b, c);
+  multiply_in_groups<Dot, tile_rows, panels_in(HWY_TARGET == HWY_AVX2 ? 2 : 4)>(a, rows, b, c);
 }
 
 template <class Dot>
 void multiply_with(const Matrix& a, const float* panels, int columns, const Product& c) {
   const RoundedLayout layout{Dot::precision, a.columns};
   const auto blocks_in = [](int depth) { return RoundedLayout{Dot::precision, depth}.blocks(); };
-  const Buffer words(std::min(most_rows, a.rows + tile_rows - 1) * row_words<Dot> *
-                     blocks_in(std::min(most_depth, a.columns)));
+  // A product of one tile is over so soon that threads would wait for each other at the pool.
+  float one_tile[tile_rows * row_words<Dot> * (most_depth / one_block<Dot>.block_depth())];
+  const Buffer more(a.rows > tile_rows ? std::size(one_tile) * (most_rows / tile_rows) : 0);
+  float* words = a.rows > tile_rows ? more.data() : one_tile;
   for (int k = 0; k < a.columns; k += most_depth) {
     const int depth = std::min(most_depth, a.columns - k);
-    const Strip b{panels + blocks_in(k) * layout.block_words(), layout.panel_words(),
-                  blocks_in(depth), columns};
+    const TilePanels b{panels + blocks_in(k) * layout.block_words(), layout.panel_words(),
+                       blocks_in(depth), 1, columns};
     const Product out = k == 0 ? c : Product{c.data, c.row_stride, true};
     for (int i = 0; i < a.rows; i += most_rows) {
       const int rows = std::min(most_rows, a.rows - i);
-      round_rows<Dot>(a.some_rows(i, rows).some_columns(k, depth), b.blocks, words.data());
-      multiply_strips<Dot>(words.data(), rows, b, out.from(i, 0));
+      round_rows<Dot>(a.some_rows(i, rows).some_columns(k, depth), b.blocks, words);
+      multiply_all_panels<Dot>(words, rows, b, out.from(i, 0));
     }
   }
 }
