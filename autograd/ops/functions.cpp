@@ -1,7 +1,9 @@
 #include "autograd/ops/functions.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 #include <span>
 
@@ -24,6 +26,12 @@ Tensor vectorised(Function function, const Tensor& x) {
   Tensor y = Tensor::uninitialized(x.shape());
   detail::apply(function, x.data(), y.mutable_data(), x.numel());
   return y;
+}
+
+// hidden ? 0 : value, with no branch. A branch on a sign is mispredicted half the time, and keeps
+// the compiler from using vector instructions.
+float zero_if(bool hidden, float value) {
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & (std::uint32_t{hidden} - 1));
 }
 
 // Records y = f(x), whose gradient for each element is rule(dy, v). v comes from `kept`: x or y,
@@ -141,7 +149,7 @@ Tensor pow(const Tensor& x, float exponent) {
 
 Tensor abs(const Tensor& x) {
   Tensor y = elementwise(operand("abs", x), [](float v) { return std::abs(v); });
-  const auto rule = [](float dy, float x) { return x > 0 ? dy : x < 0 ? -dy : 0; };
+  const auto rule = [](float dy, float x) { return zero_if(!(x > 0), dy) - zero_if(!(x < 0), dy); };
   return with_rule("abs", x, y, x, rule, [](const Tensor& dy, const Tensor& x) {
     return where(x > 0, dy, where(x < 0, -dy, 0));
   });
@@ -151,7 +159,7 @@ Tensor clamp(const Tensor& x, float low, float high) {
   if (!(low <= high)) detail::fail("clamp: the low bound {} is above the high bound {}", low, high);
   Tensor y = elementwise(operand("clamp", x), [=](float v) { return std::clamp(v, low, high); });
   return with_rule(
-      "clamp", x, y, x, [=](float dy, float x) { return x < low || x > high ? 0 : dy; },
+      "clamp", x, y, x, [=](float dy, float x) { return zero_if(x < low, zero_if(x > high, dy)); },
       [=](const Tensor& dy, const Tensor& x) { return where((x < low) | (x > high), 0, dy); });
 }
 
@@ -197,7 +205,7 @@ Tensor softplus(const Tensor& x) {
 Tensor relu(const Tensor& x) {
   Tensor y = elementwise(operand("relu", x), [](float v) { return v < 0 ? 0 : v; });
   return with_rule(
-      "relu", x, y, y, [](float dy, float y) { return y <= 0 ? 0 : dy; },
+      "relu", x, y, y, [](float dy, float y) { return zero_if(y <= 0, dy); },
       [](const Tensor& dy, const Tensor& y) { return where(y <= 0, 0, dy); });
 }
 

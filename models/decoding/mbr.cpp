@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "autograd/kernels/parallel.hpp"
 #include "datasets/metrics/bleu.hpp"
 #include "datasets/metrics/chrf.hpp"
 #include "datasets/metrics/rouge.hpp"
@@ -21,6 +22,17 @@ double bleu_utility(const std::string& candidate, const std::string& reference) 
 double rouge_utility(const std::string& candidate, const std::string& reference) {
   return sentence_rouge(candidate, {reference}).rouge_l.f;
 }
+
+namespace {
+
+// A user's own utility may not expect to be called by several threads at once.
+bool is_built_in(const Utility& utility) {
+  const auto* function = utility.target<decltype(&chrf_utility)>();
+  return function != nullptr &&
+         (*function == chrf_utility || *function == bleu_utility || *function == rouge_utility);
+}
+
+}  // namespace
 
 std::vector<Hypothesis> minimum_bayes_risk(
     const std::vector<Hypothesis>& samples,
@@ -54,13 +66,21 @@ std::vector<Hypothesis> minimum_bayes_risk(
   }
 
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    double expected = 0;
-    for (std::size_t r = 0; r < texts.size(); ++r) {
-      expected += weights[r] / total * options.utility(texts[i], texts[r]);
+  const int count = static_cast<int>(texts.size());
+  const auto score_some = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      double expected = 0;
+      for (std::size_t r = 0; r < texts.size(); ++r) {
+        expected += weights[r] / total * options.utility(texts[i], texts[r]);
+      }
+      if (std::isnan(expected)) detail::fail("minimum_bayes_risk: an expected utility is NaN");
+      candidates[i].score = expected;
     }
-    if (std::isnan(expected)) detail::fail("minimum_bayes_risk: an expected utility is NaN");
-    candidates[i].score = expected;
+  };
+  if (is_built_in(options.utility)) {
+    detail::parallel_for(count, count * detail::cost_per_thread, score_some);
+  } else {
+    score_some(0, count);
   }
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const Hypothesis& a, const Hypothesis& b) { return a.score > b.score; });
