@@ -97,7 +97,6 @@ void train_on_pairs(const TrainArguments& arguments, const RecipeFlags& flags) {
             : "--init fine-tunes only translators, from --train; --text trains a new --model "
               "llama");
   }
-  if (arguments.train.empty()) throw CLI::RequiredError("--train");
   const Architecture architecture = architecture_of(arguments);
   flags.check(architecture, !arguments.init.empty());
   check_standard_input(arguments);
@@ -133,7 +132,6 @@ void train_on_text(const CLI::App& command, const TrainArguments& arguments,
     if (command.count(name) == 0) continue;
     throw CLI::ValidationError(fmt::format("{} does not apply to the llama model", name));
   }
-  if (arguments.text.empty()) throw CLI::RequiredError("--text");
   if (arguments.valid.size() > 1) throw CLI::ValidationError("with --text, --valid takes one file");
   flags.check_for_llama();
   check_standard_input(arguments);
@@ -158,8 +156,12 @@ void train_on_text(const CLI::App& command, const TrainArguments& arguments,
 
 void run_train(const CLI::App& command, const TrainArguments& arguments, const RecipeFlags& flags) {
   std::signal(SIGPIPE, SIG_IGN);  // from the first line of progress to the last of the summary
-  if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
   const bool is_llama = arguments.model == "llama";
+  if (arguments.train.empty() && arguments.text.empty()) {
+    throw CLI::RequiredError(is_llama ? "--text" : "--train");
+  }
+  if (command.count("--out") == 0) throw CLI::RequiredError("--out");
+  if (arguments.out.empty()) throw CLI::ValidationError("--out needs a folder's name");
   if (command.count("--context") > 0 && !arguments.dialogue) {
     throw CLI::ValidationError(is_llama
                                    ? "--context counts a dialogue's turns; use --context-tokens"
@@ -211,9 +213,9 @@ void add_train_command(CLI::App& program) {
   command.add_option("--valid", arguments->valid, "The same for validation; by default, held out")
       ->type_name("FILE")
       ->expected(1, -1);
-  command.add_option("--out", arguments->out, "The folder for the model and its checkpoint")
-      ->type_name("DIR")
-      ->required();
+  command
+      .add_option("--out", arguments->out, "The folder for the model and its checkpoint; required")
+      ->type_name("DIR");
   add_corpus_flags(command, arguments->corpus);
   CLI::Option* dialogue =
       command

@@ -96,6 +96,7 @@ TEST_CASE("wrong usage exits with 2 and a failure with 1, each with one line") {
   const Workspace work;
   check_refusal({}, 2, "A command is required");
   check_refusal({"train", "--model", "rnn"}, 2, "--train is required");
+  check_refusal({"train", "--model", "rnn", "--train", work.corpus}, 2, "--out is required");
   check_refusal(work.command("m", {}, "cnn"), 2, "--model");
   check_refusal(work.command("m", {"--epochs", "1", "--steps", "1"}), 2, "excludes");
   check_refusal(work.command("m", {"--epochs", "0"}), 2, "--epochs");
