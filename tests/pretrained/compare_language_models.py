@@ -18,6 +18,7 @@ from typing import Any
 import language_model_reference as peer
 from compare_tokenizers import compare_tokenizer
 from safetensors.numpy import load_file
+from transformers import AutoTokenizer
 
 TOLERANCE = 1e-3
 TINY_MODELS = Path(__file__).parent.parent / "fixtures" / "causal"
@@ -94,7 +95,10 @@ class Comparison:
     def saving(self) -> bool:
         with tempfile.TemporaryDirectory() as scratch:
             self.drive("save", scratch)
-            model, tokenizer = peer.load(Path(scratch))
+            model, tokenizer = (
+                peer.load_model(Path(scratch)),
+                AutoTokenizer.from_pretrained(scratch),
+            )
             ids = [tokenizer.encode(text, add_special_tokens=False) for text in peer.TEXTS]
             logits = peer.last_logits(model, self.reference.text_ids[0])
         gap = largest_difference([logits], [self.reference.logits["0"]])

@@ -76,10 +76,14 @@ def load_model(folder: Path) -> Any:
 
 
 def load(folder: Path) -> tuple[Any, Any]:
-    """The model and its tokenizer."""
-    from transformers import AutoTokenizer
+    """The model and its tokenizer, as tokenizer.json defines it.
 
-    return load_model(folder), AutoTokenizer.from_pretrained(folder, padding_side="left")
+    For SmolLM2, AutoTokenizer in transformers 5 would put GPT-2's pre-tokenizer in place of the
+    file's, which splits digits off first. That changes the ids of white space before a digit.
+    """
+    from transformers import PreTrainedTokenizerFast
+
+    return load_model(folder), PreTrainedTokenizerFast.from_pretrained(folder, padding_side="left")
 
 
 def last_logits(model: Any, ids: list[int]) -> Any:
@@ -114,7 +118,9 @@ def converse(model: Any, tokenizer: Any) -> list[list[str]]:
 
 def compute(folder: Path) -> Reference:
     model, tokenizer = load(folder)
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.convert_ids_to_tokens(
+        model.config.eos_token_id
+    )
     text_ids = [tokenizer.encode(text, add_special_tokens=False) for text in TEXTS]
     logits = {str(number): last_logits(model, ids) for number, ids in enumerate(text_ids)}
     replies = converse(model, tokenizer) if tokenizer.chat_template else []
