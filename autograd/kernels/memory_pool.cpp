@@ -82,9 +82,11 @@ class Pool {
     return block;
   }
 
-  // Keeps all that the pool holds within one and a half times the most that was ever in use.
+  // Keeps all that the pool holds within one and a half times the most that was ever in use. A
+  // small model gets more room than that, or its few large buffers would evict each other.
   void trim(std::size_t coming) {
-    const std::size_t limit = std::max(peak_bytes_, used_bytes_ + coming) * 3 / 2;
+    const std::size_t peak = std::max(peak_bytes_, used_bytes_ + coming);
+    const std::size_t limit = peak + std::max(peak / 2, std::size_t{32} << 20);
     while (used_bytes_ + coming + idle_bytes_ > limit) {
       const auto most = std::max_element(idle_.begin(), idle_.end(), [](auto& a, auto& b) {
         return a.first * a.second.size() < b.first * b.second.size();
