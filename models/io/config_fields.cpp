@@ -51,6 +51,9 @@ ConfigFields::ConfigFields(const std::string& text, const std::string& origin)
   }
   if (!state_->json.is_object()) fail("{}: expected a JSON object", origin);
   if (!has("format_version") && has("model_type")) return;  // Hugging Face's, which has no version
+  if (!has("format_version") && (has("architectures") || has("transformers_version"))) {
+    fail("{}: \"model_type\" is missing", origin);
+  }
 
   const ConfigJson& version = state_->value("format_version", {});
   if (version.is_number_unsigned() && version.get<double>() > model_format_version) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/io/config_fields.hpp"
 #include "models/pretrained/gpt2.hpp"
 #include "models/pretrained/llama.hpp"
 #include "models/translation/translator.hpp"
@@ -165,6 +166,8 @@ TEST_CASE(
   refused("gpt2", R"({"add_cross_attention": true})", "add_cross_attention");
   refused("gpt2", R"({"num_attention_heads": 3})", "contradicts n_head");
   refused("gpt2", R"({"n_positions": 16000000})", "has only");
+  CHECK_THROWS_WITH(detail::ConfigFields(R"({"architectures": ["Llama"]})", "config.json"),
+                    mentions("model_type"));
   CHECK_THROWS_WITH(CausalCopy("llama", R"({"model_type": "gemma"})").logits(),
                     mentions("a gemma model") && mentions("qwen3"));
 }
