@@ -60,6 +60,8 @@ NamedArrays read_npz(const std::filesystem::path& path) {
   file.read(0, start.size(), start.data());
   if (start == "\x93NUMPY") detail::fail("it is a single array: read it with load_npy()");
   if (!start.starts_with("PK")) detail::fail("not a .npz file");
+  // An archive of nothing is only its 22-byte end record, which libarchive does not recognise.
+  if (start.starts_with("PK\5\6") && file.size() == 22) return {};
 
   const Utf8Names names;
   const ZipHandle zip(archive_read_new(), archive_read_free);

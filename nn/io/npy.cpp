@@ -49,9 +49,30 @@ Shape parse_npy_shape(std::string_view text) {
     if (shape.rank() == Shape::max_rank) fail("it has more than {} dimensions", Shape::max_rank);
     shape = shape.inserted(-1, static_cast<int>(size));
     text.remove_prefix(end - text.data());
+    if (text.starts_with('L')) text.remove_prefix(1);  // Python 2's long integers
     if (text.starts_with(',')) text.remove_prefix(1);
   }
   return shape;
+}
+
+// Why an array of this dtype, such as "<U5", is not read.
+std::string refusal_of(std::string_view dtype) {
+  const auto holds = [&](const char* what, const char* remedy) {
+    return fmt::format("it holds {} (dtype '{}'): {}", what, dtype.substr(0, 20), remedy);
+  };
+  const char* only_numbers = "only floats of up to 64 bits, integers and Booleans are read";
+  switch (dtype.size() > 1 ? dtype[1] : ' ') {
+    case 'O':
+      return holds("pickled Python objects",
+                   "save each array alone, or pad its rows to one length");
+    case 'U':
+    case 'S':
+      return holds("text", only_numbers);
+    case 'c':
+      return holds("complex numbers", "save the real and imaginary parts");
+    default:
+      return holds("elements of another type", only_numbers);
+  }
 }
 
 // In Fortran's order the first index moves fastest. NumPy saves a transposed matrix that way.
@@ -121,8 +142,7 @@ RawArray read_npy(std::uint64_t size, const std::function<void(std::uint64_t, ch
   RawArray array{parse_npy_shape(value_of(header, "shape"))};
   if (dtype.find_first_of("<>|") == 0) array.type = numpy_element_type(dtype.substr(1));
   if (array.type == nullptr) {
-    array.refusal = fmt::format(
-        "it has dtype '{}', but only floats, integers and Booleans are read", dtype.substr(0, 20));
+    array.refusal = refusal_of(dtype);
     return array;
   }
   const std::string_view order = value_of(header, "fortran_order");

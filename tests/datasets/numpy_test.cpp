@@ -28,6 +28,10 @@ TEST_CASE("save_npy writes the bytes that NumPy does, and load_npy reads them") 
   CHECK(agree(load_npy(numpy_files / "float32.npy").tensor(), x));
   CHECK(load_npy(numpy_files / "int64.npy").ids().values() == std::vector{4, -7});
   CHECK(load_npy(numpy_files / "bool.npy").mask().shape() == Shape{});
+
+  const std::string from_python_2 =
+      with_replaced(contents_of(folder / "float32.npy"), "(2, 3), }  ", "(2L, 3L), }");
+  CHECK(agree(load_npy(folder.write("old.npy", from_python_2)).tensor(), x));
 }
 
 TEST_CASE("every element type is read from npz and safetensors files, if it fits") {
@@ -76,6 +80,8 @@ TEST_CASE("tensors, ids and masks come back from both kinds of archive") {
   CHECK(agree(file.at("layer/größe"), x, 0));
   CHECK_THROWS_WITH(file.at("ids"), mentions("load_safetensors"));
   CHECK_THROWS_WITH(file.at("absent"), mentions("no tensor"));
+  save_npz(folder / "empty.npz", {});
+  CHECK(load_npz(folder / "empty.npz").names().empty());
   CHECK_THROWS_WITH(save_npz(folder / "b.npz", {{"x", x}, {"x", x}}), mentions("two arrays"));
   CHECK_THROWS_WITH(save_npy(folder / "b.npy", Tensor()), mentions("undefined"));
 }
@@ -100,6 +106,7 @@ TEST_CASE("a damaged or mistaken NumPy file is refused, with the cause") {
                     mentions("truncated"));
   CHECK_THROWS_WITH(load(with_replaced(npy, "(2, 3)", "(2,-3)")), mentions("sizes"));
   CHECK_THROWS_WITH(load(with_replaced(npy, "<f4", "<c8")), mentions("'<c8'"));
+  CHECK_THROWS_WITH(load(with_replaced(npy, "'<f4'", "'|O' ")), mentions("Python objects"));
   CHECK_THROWS_WITH(load("1,2,3\n4,5,6\n"), mentions("not a .npy file"));
   CHECK_THROWS_WITH(load_npy(numpy_files / "types.npz"), mentions("load_npz"));
   CHECK_THROWS_WITH(load_npz(numpy_files / "bool.npy"), mentions("load_npy"));
