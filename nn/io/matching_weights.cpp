@@ -7,6 +7,7 @@
 #include <set>
 
 #include "autograd/node.hpp"
+#include "nn/io/safetensors.hpp"
 #include "nn/io/tensor_reader.hpp"
 #include "nn/near_names.hpp"
 
@@ -38,8 +39,7 @@ const void* weight_identity(const Tensor& parameter) {
   return &detail::Internals::storage(parameter);
 }
 
-std::vector<OfferedWeight> offered_by(const Module& module) {
-  const std::vector<NamedTensor> named = detail::parameters_with_aliases(module);
+std::vector<OfferedWeight> offered_by(const std::vector<NamedTensor>& named) {
   std::vector<OfferedWeight> offered;
   offered.reserve(named.size());
   for (const NamedTensor& p : named) {
@@ -70,7 +70,7 @@ WeightMatch match_weights(const std::vector<OfferedWeight>& offered, const Modul
     if (!is_first && values.numel() > 0 &&
         std::memcmp(copy->second.values.data(), values.data(), sizeof(float) * values.numel()) !=
             0) {
-      fail("{}: tensors {} and {} differ, but the model has one parameter for both", origin,
+      fail("{}: tensors {} and {} differ, but the model ties them", origin,
            quoted_name(copy->second.source), quoted_name(weight.name));
     }
     accounted_for.insert(weight.identity);
@@ -106,8 +106,22 @@ WeightMatchReport copy_matched(WeightMatch match) {
 
 }  // namespace
 
+void detail::assign_weights(const Module& module, const std::vector<NamedTensor>& tensors,
+                            const std::string& origin) {
+  WeightMatch match = match_weights(offered_by(tensors), module, {}, origin);
+  const WeightMatchReport& report = match.report;
+  if (!report.unused.empty()) {
+    fail("{}: the model has no tensor {}", origin, quoted_name(report.unused[0]));
+  }
+  if (!report.missing.empty()) {
+    fail("{}: tensor {} is missing", origin, quoted_name(report.missing[0]));
+  }
+  copy_matched(std::move(match));
+}
+
 void copy_weights(const Module& from, const Module& to) {
-  WeightMatch match = match_weights(offered_by(from), to, {}, "copy_weights");
+  WeightMatch match =
+      match_weights(offered_by(detail::parameters_with_aliases(from)), to, {}, "copy_weights");
   const WeightMatchReport& report = match.report;
   if (!report.unused.empty()) {
     fail("copy_weights: the model to copy to has no tensor {}", quoted_name(report.unused[0]));
@@ -120,7 +134,8 @@ void copy_weights(const Module& from, const Module& to) {
 
 WeightMatchReport copy_matching_weights(const Module& from, const Module& to,
                                         const WeightMatchOptions& options) {
-  WeightMatch match = match_weights(offered_by(from), to, options, "copy_matching_weights");
+  WeightMatch match = match_weights(offered_by(detail::parameters_with_aliases(from)), to, options,
+                                    "copy_matching_weights");
   check_some_match(match.report, "copy_matching_weights");
   return copy_matched(std::move(match));
 }

@@ -23,8 +23,7 @@ struct WeightMatchOptions {
 struct WeightMatchReport {
   std::vector<std::string> loaded = {};   // the model's parameters that got values
   std::vector<std::string> missing = {};  // those that did not, and are as they were
-  std::vector<std::string> unused =
-      {};  // the source's tensors that went nowhere, by their own names
+  std::vector<std::string> unused = {};   // the source's names for its tensors that went nowhere
 };
 std::string to_string(const WeightMatchReport& report);
 

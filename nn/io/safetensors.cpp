@@ -1,8 +1,6 @@
 #include "nn/io/safetensors.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <map>
 
 #include "nn/io/tensor_reader.hpp"
 #include "nn/io/tensor_writer.hpp"
@@ -67,41 +65,6 @@ void detail::check_none_skipped(const Module& module, const TensorFile& file,
       fail("{}: tensor {} has dtype {}, but a weight must be F32, F16, BF16 or F64", origin,
            quoted_name(parameter.name), found->second);
     }
-  }
-}
-
-void detail::assign_weights(const Module& module, const std::vector<NamedTensor>& tensors,
-                            const std::string& origin) {
-  std::map<std::string, Tensor> by_name;
-  for (const auto& [name, parameter] : parameters_with_aliases(module)) by_name[name] = parameter;
-
-  std::map<const Storage*, const NamedTensor*> source_of;
-  for (const NamedTensor& given : tensors) {
-    const auto found = by_name.find(given.name);
-    if (found == by_name.end()) {
-      fail("{}: the model has no tensor {}", origin, quoted_name(given.name));
-    }
-    if (given.tensor.shape() != found->second.shape()) {
-      fail("{}: tensor {} has shape {}, but the model needs {}", origin, quoted_name(given.name),
-           given.tensor.shape(), found->second.shape());
-    }
-    const NamedTensor*& source = source_of[&Internals::storage(found->second)];
-    if (source != nullptr && std::memcmp(source->tensor.data(), given.tensor.data(),
-                                         sizeof(float) * given.tensor.numel()) != 0) {
-      fail("{}: tensors {} and {} differ, but the model ties them", origin,
-           quoted_name(source->name), quoted_name(given.name));
-    }
-    source = &given;
-  }
-
-  std::vector<NamedTensor> parameters = module.named_parameters();
-  for (const auto& [name, parameter] : parameters) {
-    if (!source_of.contains(&Internals::storage(parameter))) {
-      fail("{}: tensor {} is missing", origin, quoted_name(name));
-    }
-  }
-  for (auto& [name, parameter] : parameters) {
-    parameter.copy_from(source_of[&Internals::storage(parameter)]->tensor);
   }
 }
 
