@@ -16,8 +16,10 @@ endif()
 
 add_executable(operation operation.cpp)
 target_link_libraries(operation PRIVATE heed::core)
+add_executable(gradient_penalty gradient_penalty.cpp)
+target_link_libraries(gradient_penalty PRIVATE heed::core)
 
-foreach(name tagger translator text_cnn gradient_penalty head_ablation parameter_groups)
+foreach(name tagger translator text_cnn head_ablation parameter_groups)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE heed::heed)
 endforeach()
