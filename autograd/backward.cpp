@@ -54,14 +54,14 @@ class BackwardPass {
 
   void run(Node& node) {
     if (std::none_of(dy_.begin(), dy_.end(), [](const Tensor& dy) { return dy.defined(); })) return;
-    queue_inputs(node);
     try {
       if (node.freed) {
-        fail("an earlier backward() freed this graph: give it {{.keep_graph = true}}");
+        fail("an earlier pass freed this graph: give it {{.keep_graph = true}}");
       }
       Gradients dx(node);
       Delivery::deliver_all(dx, dy_);  // to hooks and retain_grad()
       if (node.is_leaf()) return Delivery::add_to_grad(node, std::move(dy_[0]));
+      queue_inputs(node);
       node.run(dy_, dx);
       if (check_nan_) detail::check_backward(node);
     } catch (const Error& error) {

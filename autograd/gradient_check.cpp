@@ -1,5 +1,6 @@
 #include "autograd/gradient_check.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -13,8 +14,9 @@ namespace {
 class GradientsSetAside {
  public:
   explicit GradientsSetAside(const Tensor& output) {
-    for (const detail::Node* leaf : detail::leaves(output)) {
-      Tensor& gradient = leaf->outputs[0].gradient;
+    for (const detail::Node* node : detail::graph_of(output)) {
+      if (!node->is_leaf()) continue;
+      Tensor& gradient = node->outputs[0].gradient;
       kept_.emplace_back(&gradient, std::exchange(gradient, {}));
     }
   }
@@ -113,13 +115,16 @@ GradientCheck detail::check_named_gradients(const std::function<Tensor()>& funct
     return function();
   };
   const Tensor y = call();
+  // A function that takes gradients itself needs its graph even to compute its value.
+  const bool needs_graph =
+      std::ranges::any_of(graph_of(y), [](const Node* node) { return node->second != nullptr; });
 
   // Comparing element by element raises false alarms in float32. Instead the output is projected
   // on a random direction, summing in double, and whole gradients are compared by their norms.
   Random random(options.seed);
   const Tensor direction = randn(y.shape(), random);
   const auto projected = [&] {
-    const NoGrad no_grad;
+    const Scoped<bool> recording(modes.grad, needs_graph);
     const Tensor output = call();
     if (output.shape() != y.shape()) {
       fail("check_gradients: the result changed from {} to {}", y.shape(), output.shape());

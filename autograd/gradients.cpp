@@ -195,7 +195,8 @@ std::vector<Tensor> gradients(const Tensor& y, const std::vector<Tensor>& inputs
           "forward pass",
           origins.size(), x.shape());
     }
-    origins.push_back(behind_aliases(Internals::origin(x)));
+    Node& node = *origins.emplace_back(behind_aliases(Internals::origin(x))).node;
+    if (node.is_leaf()) node.asked_for = true;
   }
 
   // The new graph keeps its own second rules, which is what allows any order.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <span>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "autograd/tensor.hpp"
 
 namespace heed {
+
+struct Loss;
 
 // Operations made in this scope can be differentiated twice, or any number of times. Each keeps its
 // inputs for its second rule, and layers run their twins, whose parts all have one.
@@ -36,6 +39,12 @@ struct GradientOptions {
 //   sum(square(slope)).backward();
 std::vector<Tensor> gradients(const Tensor& y, const std::vector<Tensor>& inputs,
                               const GradientOptions& options = {});
+// The same for the mean of a Loss.
+template <std::same_as<Loss> L>
+std::vector<Tensor> gradients(const L& loss, const std::vector<Tensor>& inputs,
+                              const GradientOptions& options = {}) {
+  return heed::gradients(loss.mean(), inputs, options);
+}
 
 namespace detail {
 // The gradients of `inputs`, given those of `outputs`, through the nodes of `block` alone. An input

@@ -137,19 +137,23 @@ Node::~Node() {
   }
 }
 
-std::vector<const Node*> leaves(const Tensor& x) {
-  std::vector<const Node*> found, waiting;
+std::vector<const Node*> graph_of(const Tensor& x) {
+  std::vector<const Node*> found;
   std::unordered_set<const Node*> seen;
   const auto visit = [&](const Origin& origin) {
-    if (origin.node && seen.insert(origin.node.get()).second) waiting.push_back(origin.node.get());
+    if (origin.node && seen.insert(origin.node.get()).second) found.push_back(origin.node.get());
   };
   visit(Internals::origin(x));
-  while (!waiting.empty()) {
-    const Node* node = waiting.back();
-    waiting.pop_back();
-    if (node->is_leaf()) found.push_back(node);
+  for (std::size_t next = 0; next < found.size();) {
+    const Node* node = found[next++];
     for (const Origin& input : node->inputs) visit(input);
   }
+  return found;
+}
+
+std::vector<const Node*> leaves(const Tensor& x) {
+  std::vector<const Node*> found = graph_of(x);
+  std::erase_if(found, [](const Node* node) { return !node->is_leaf() || node->asked_for; });
   return found;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <span>
@@ -84,6 +85,7 @@ struct Node {
   bool frozen = false;
   bool queued = false;
   bool freed = false;
+  std::atomic<bool> asked_for = false;  // a leaf that was among the inputs of gradients()
 };
 
 // reshape(x, shape), except that retain_grad(), grad() and hooks on the result act on x. A layer
@@ -96,7 +98,10 @@ inline const Origin& behind_aliases(const Origin& origin) {
   return origin.node->alias ? behind_aliases(origin.node->inputs[0]) : origin;
 }
 
-// The trainable tensors' nodes that `x` depends on.
+// Every node that `x` depends on, its own included.
+std::vector<const Node*> graph_of(const Tensor& x);
+// Those of the trainable tensors that wait for a grad(). One that gradients() was asked for, such
+// as the points of a gradient penalty, has had its use and is left out.
 std::vector<const Node*> leaves(const Tensor& x);
 
 }  // namespace detail

@@ -31,7 +31,7 @@ void detail::fail_undefined(const char* operation) {
   fail(
       "{}{}an undefined tensor was used: it was never set, or is the grad() of a tensor that has "
       "none. After w = w - rate * w.grad(), w is no longer a trainable leaf and gets no gradient: "
-      "write w.copy_from(w - rate * w.grad()), or use an optimiser",
+      "write w.copy_from(w - rate * w.grad()), or use -= in a NoGrad scope, or an optimiser",
       operation != nullptr ? operation : "", operation != nullptr ? ": " : "");
 }
 

@@ -112,7 +112,6 @@ TEST_CASE("MAML's gradient passes through the inner steps") {
     return mse_loss(linear(tanh(linear(x, w[0], w[1])), w[2]), sin(x)).mean();
   };
   const auto after_adapting = [&](bool create_graph) {
-    const detail::Scoped<bool> grad(detail::modes.grad, true);  // the check turns it off
     const HigherOrder scope;
     std::vector<Tensor> w = start;
     for (int step = 0; step < 3; ++step) {
@@ -123,6 +122,31 @@ TEST_CASE("MAML's gradient passes through the inner steps") {
   };
   CHECK(check_gradients([&] { return after_adapting(true); }, start));
   CHECK(!check_gradients([&] { return after_adapting(false); }, start));  // first-order MAML
+}
+
+TEST_CASE("MAML on a module needs only a second model for the adapted weights") {
+  manual_seed(6);
+  const TransformerEncoderLayer model(4, 2, 6, {.activation = Activation::gelu}),
+      adapted(4, 2, 6, {.activation = Activation::gelu});
+  const Tensor support = randn({2, 3, 4}), query = randn({2, 3, 4});
+  const auto loss = [](const auto& layer, const Tensor& x) { return mse_loss(layer(x), sin(x)); };
+  const auto after_adapting = [&] {
+    const HigherOrder scope;
+    const std::vector<Tensor> copies = adapted.parameters();
+    std::vector<Tensor> w = model.parameters();
+    const auto slopes = gradients(loss(model, support), w, {.create_graph = true});
+    for (std::size_t i = 0; i < w.size(); ++i) {
+      w[i] -= 0.5F * slopes[i];
+      copies[i].copy_from(w[i]);
+    }
+    const Loss outer = loss(adapted, query);
+    const auto outer_slopes = gradients(outer, copies);
+    Tensor chained = scalar(0);
+    for (std::size_t i = 0; i < w.size(); ++i) chained += sum(w[i] * outer_slopes[i]);
+    return chained - chained.detach() + outer.item();  // the outer loss, with chained's gradient
+  };
+  const std::vector<Tensor> all = model.parameters();
+  CHECK(check_gradients(after_adapting, {all[0], all.back()}));
 }
 
 TEST_CASE("an operation of one's own opts in with a second rule") {
@@ -247,6 +271,14 @@ TEST_CASE("gradient hooks on several outputs, on the result, and removed while t
   CHECK(agree(w.grad(), Tensor({4, -4})));
   Tensor::HookHandle().remove();
   (w * 2).register_hook([](const Tensor& /*g*/) {}).remove();
+}
+
+TEST_CASE("a gradient hook may put a hook on a parameter that the pass has yet to reach") {
+  const Tensor w = trainable(scalar(1)), y = w * 2;
+  y.register_hook(
+      [&](const Tensor& /*g*/) { w.register_hook([](const Tensor& g) { return -g; }); });
+  y.backward();
+  CHECK(w.grad().item() == -2);
 }
 
 TEST_CASE("with create_graph, a hook's result is part of the new graph") {

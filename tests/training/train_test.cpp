@@ -3,6 +3,7 @@
 #include <csignal>
 #include <limits>
 
+#include "autograd/gradients.hpp"
 #include "nn/linear.hpp"
 #include "optim/adam.hpp"
 #include "optim/sgd.hpp"
@@ -234,6 +235,18 @@ TEST_CASE("a trainable tensor that no module owns is an error") {
   stray.set_requires_grad(false);
   counter.run({});
   CHECK(counter.weight.item() == Approx(1));
+}
+
+TEST_CASE("the points of a gradient penalty need no owner") {
+  Counter counter;
+  counter.task.loss = [&](int) {
+    const HigherOrder scope;
+    const Tensor x = trainable(full({1}, 3));
+    const Tensor slope = gradients(counter.weight * square(x), {x}, {.create_graph = true})[0];
+    return Loss{-sum(slope), 1};  // -2 w x
+  };
+  counter.run({});
+  CHECK(counter.weight.item() == Approx(6));
 }
 
 TEST_CASE("trainable weights that the optimiser does not hold are named") {
