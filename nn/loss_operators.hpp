@@ -16,12 +16,14 @@ namespace heed {
 Loss operator+(detail::Given<Loss> loss, detail::Given<Tensor> term);
 Loss operator+(detail::Given<Tensor> term, detail::Given<Loss> loss);
 Loss operator-(detail::Given<Loss> loss, detail::Given<Tensor> term);
+Loss operator-(detail::Given<Tensor> term, detail::Given<Loss> loss);
 
 // A multiple of the mean. It is a tensor, so that a + 0.1F * b weighs two losses as it says,
 // whatever their counts.
 Tensor operator*(detail::Given<float> weight, detail::Given<Loss> loss);
 Tensor operator*(detail::Given<Loss> loss, detail::Given<float> weight);
 Tensor operator/(detail::Given<Loss> loss, detail::Given<float> divisor);
+Tensor operator-(detail::Given<Loss> loss);
 
 std::string to_string(detail::Given<Loss> loss);
 std::ostream& operator<<(std::ostream& out, detail::Given<Loss> loss);

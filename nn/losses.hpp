@@ -18,6 +18,9 @@ struct Loss {
   void backward() const;  // from the mean
 
   friend Loss& operator+=(detail::Assigned<Loss> a, detail::Given<Loss> b);  // a = a + b
+  // These scale the mean, and keep the count.
+  friend Loss& operator*=(detail::Assigned<Loss> loss, detail::Given<float> weight);
+  friend Loss& operator/=(detail::Assigned<Loss> loss, detail::Given<float> divisor);
 };
 Loss operator+(const Loss& a, const Loss& b);  // over the items of both; Loss{} has none
 

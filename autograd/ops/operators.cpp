@@ -72,6 +72,8 @@ Tensor operator*(Given<Tensor> x, Given<Mask> keep) {
 Tensor operator*(Given<Mask> keep, Given<Tensor> x) { return x.value * keep.value; }
 Mask operator~(Given<Mask> mask) { return !mask.value; }
 Mask operator^(Given<Mask> a, Given<Mask> b) { return (a.value | b.value) & !(a.value & b.value); }
+Mask& operator&=(Assigned<Mask> a, Given<Mask> b) { return a.value = a.value & b.value; }
+Mask& operator|=(Assigned<Mask> a, Given<Mask> b) { return a.value = a.value | b.value; }
 
 Mask operator<(Given<float> a, Given<Tensor> b) { return b.value > a.value; }
 Mask operator<=(Given<float> a, Given<Tensor> b) { return b.value >= a.value; }
@@ -95,6 +97,7 @@ Ids operator%(const Integers& a, const Integers& b) {
 }
 Ids& operator+=(Assigned<Ids> a, const Integers& b) { return a.value = a.value + b; }
 Ids& operator-=(Assigned<Ids> a, const Integers& b) { return a.value = a.value - b; }
+Ids& operator*=(Assigned<Ids> a, const Integers& b) { return a.value = a.value * b; }
 
 Mask operator<(const Integers& a, const Integers& b) {
   return compare_ids("<", a.ids, b.ids, std::less());

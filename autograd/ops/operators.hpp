@@ -62,6 +62,8 @@ Tensor operator*(Given<Tensor> x, Given<Mask> keep);
 Tensor operator*(Given<Mask> keep, Given<Tensor> x);
 Mask operator~(Given<Mask> mask);
 Mask operator^(Given<Mask> a, Given<Mask> b);
+Mask& operator&=(Assigned<Mask> a, Given<Mask> b);
+Mask& operator|=(Assigned<Mask> a, Given<Mask> b);
 
 Mask operator<(Given<float> a, Given<Tensor> b);
 Mask operator<=(Given<float> a, Given<Tensor> b);
@@ -76,6 +78,7 @@ Ids operator*(const Integers& a, const Integers& b);
 Ids operator%(const Integers& a, const Integers& b);
 Ids& operator+=(Assigned<Ids> a, const Integers& b);
 Ids& operator-=(Assigned<Ids> a, const Integers& b);
+Ids& operator*=(Assigned<Ids> a, const Integers& b);
 Mask operator<(const Integers& a, const Integers& b);
 Mask operator<=(const Integers& a, const Integers& b);
 Mask operator>(const Integers& a, const Integers& b);

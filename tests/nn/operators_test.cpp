@@ -21,6 +21,7 @@ void operator+=(Tensor& /*x*/, const T& /*anything*/) {
 void operator+(const Ids& /*ids*/, long /*step*/) { ++calls; }
 void operator+(const Loss& /*loss*/, const Tensor& /*term*/) { ++calls; }
 void operator+=(Loss& /*a*/, const Loss& /*b*/) { ++calls; }
+void operator/=(Loss& /*loss*/, double /*divisor*/) { ++calls; }
 void operator<<(std::ostream& /*out*/, const Loss& /*loss*/) { ++calls; }
 void to_string(const Loss& /*loss*/) { ++calls; }
 
@@ -34,9 +35,10 @@ TEST_CASE("heed's added operators give way to a program's own, whatever their pa
   Ids({1}) + 1;
   loss + x;
   loss += Loss{};
+  loss /= 2;
   out << loss;
   to_string(loss);
-  CHECK(calls == 8);
+  CHECK(calls == 9);
 }
 
 }  // namespace own_operators
@@ -89,6 +91,9 @@ TEST_CASE("a mask multiplies as ones and zeros") {
   CHECK(agree(~keep * x, Tensor({{0, 2}, {0, 4}})));
   CHECK(agree(Saved(x) * Mask{}, x));
   CHECK((keep ^ Mask({1, 1})).values() == Mask({0, 1}).values());
+  Mask both = keep;
+  CHECK((both |= ~keep).values() == Mask({1, 1}).values());
+  CHECK((both &= keep).values() == keep.values());
   CHECK((2.5 < x).values() == (x > 2.5F).values());
   CHECK(check_gradients([&] { return x * keep; }, {x}).passed);
   CHECK_THROWS_WITH(x * Mask({1, 0, 1}), mentions("[2, 2]"));
@@ -104,7 +109,8 @@ TEST_CASE("ids take whole-number arithmetic and comparisons") {
   CHECK((2 > ids).values() == Mask({1, 0, 0}).values());
   CHECK((ids >= Ids({0, 2, 6})).values() == Mask({0, 1, 0}).values());
   ids -= std::size_t{1};
-  CHECK(ids.values() == std::vector{-2, 1, 4});
+  ids *= 2;
+  CHECK(ids.values() == std::vector{-4, 2, 8});
   CHECK_THROWS_WITH(ids + INT_MAX, mentions("too large"));
   CHECK_THROWS_WITH(ids + (1L << 40), mentions("too large"));
   CHECK_THROWS_WITH(ids % 0, mentions("divisor is 0"));
@@ -122,9 +128,14 @@ TEST_CASE("beside a tensor or a number, a loss stands for its mean") {
   CHECK((loss + 0.5F * other).item() == Approx(3.5));
   CHECK((loss / 4 + other).item() == Approx(3.5));
   CHECK((Loss{} - penalty).item() == -5);
+  CHECK((penalty - loss).item() == 3);
   total += scalar(1);
   total += other;
   CHECK(total.item() == Approx((14.0 + 30) / 14));
+  total *= 7;
+  total /= 2;
+  CHECK((-total).item() == Approx(-11));
+  CHECK(total.count == 14);
   CHECK_THROWS_WITH(loss + ones({2}), mentions("[2]"));
 }
 
