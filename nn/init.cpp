@@ -9,10 +9,17 @@ namespace heed {
 
 namespace {
 
-void expect_matrix(const Shape& shape, const char* initialiser) {
-  if (shape.rank() != 2 || shape.numel() == 0) {
-    detail::fail("{}: expected a shape [outputs, inputs], got {}", initialiser, shape);
+// How many inputs one output sees, and how many outputs one input reaches. In a convolution, each
+// tap of the kernel counts.
+struct Fans {
+  int in, out;
+};
+
+Fans fans_of(const Shape& shape, const char* initialiser) {
+  if (shape.rank() < 2 || shape.numel() == 0) {
+    detail::fail("{}: expected a shape [outputs, inputs, ...], got {}", initialiser, shape);
   }
+  return {shape.without(0).numel(), shape.without(1).numel()};
 }
 
 thread_local const detail::BlankWeights* blank_weights = nullptr;
@@ -47,20 +54,18 @@ Tensor normal_init(const Shape& shape, float deviation, Random& random) {
 }
 
 Tensor xavier_init(const Shape& shape, Random& random) {
-  expect_matrix(shape, "xavier_init");
-  return uniform_init(shape, std::sqrt(6.0F / (shape[0] + shape[1])), random);
+  const Fans fans = fans_of(shape, "xavier_init");
+  return uniform_init(shape, std::sqrt(6.0F / (fans.in + fans.out)), random);
 }
 
 Tensor kaiming_init(const Shape& shape, Random& random) {
-  expect_matrix(shape, "kaiming_init");
-  return normal_init(shape, std::sqrt(2.0F / shape[1]), random);
+  return normal_init(shape, std::sqrt(2.0F / fans_of(shape, "kaiming_init").in), random);
 }
 
 // Gram-Schmidt on random rows: each loses its part along every earlier one, and is scaled to 1.
 Tensor orthogonal_init(const Shape& shape, Random& random) {
-  expect_matrix(shape, "orthogonal_init");
-  if (shape[0] > shape[1]) return transpose(orthogonal_init({shape[1], shape[0]}, random));
-  const int n = shape[1];
+  const int n = fans_of(shape, "orthogonal_init").in;
+  if (shape[0] > n) return reshape(transpose(orthogonal_init({n, shape[0]}, random)), shape);
   std::vector<double> rows(shape.numel());
   for (double& value : rows) value = random.normal();
   for (double* row = rows.data(); row < rows.data() + rows.size(); row += n) {

@@ -8,7 +8,8 @@
 
 namespace heed {
 
-// Starting values for weights. A matrix is [outputs, inputs], as in Linear.
+// Starting values for weights. A matrix is [outputs, inputs], as in Linear. A convolution's weight
+// is [outputs, inputs, kernel...], and both of its counts are multiplied by the kernel's size.
 Tensor uniform_init(const Shape& shape, float bound, Random& random = default_random());  // ±bound
 Tensor normal_init(const Shape& shape, float deviation, Random& random = default_random());
 // Uniform with variance 2 / (inputs + outputs) (Glorot and Bengio, 2010).

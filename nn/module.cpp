@@ -4,6 +4,7 @@
 #include <cmath>
 #include <typeinfo>
 #include <unordered_set>
+#include <utility>
 
 #include "autograd/kernels/update.hpp"
 #include "autograd/node.hpp"
@@ -47,6 +48,18 @@ void add_entry(ModuleRecord& record, ModuleRecord::Entry entry) {
 }  // namespace
 
 Module::Module() : record_(std::make_shared<ModuleRecord>()) {}
+
+Module& Module::operator=(Module&& other) noexcept {
+  const std::shared_ptr<ModuleRecord> parent = record_ ? record_->parent.lock() : nullptr;
+  if (parent && other.record_ && other.record_->parent.expired()) {
+    for (ModuleRecord::Entry& entry : parent->entries) {
+      if (entry.child == record_) entry.child = other.record_;
+    }
+    other.record_->parent = std::exchange(record_->parent, {});
+  }
+  record_ = std::move(other.record_);
+  return *this;
+}
 
 ModuleRecord& ModuleRecord::of(const Module& module) {
   if (!module.record_) fail("Module: this module has been moved from");

@@ -31,7 +31,8 @@ class Module {
   Module();
   virtual ~Module() = default;
   Module(Module&&) noexcept = default;
-  Module& operator=(Module&&) noexcept = default;
+  // A new module that is assigned to a child takes its place: model.output = Linear(64, 3).
+  Module& operator=(Module&& other) noexcept;
 
   // Its own parameters and its children's, with PyTorch's dotted names ("embed.weight"). A tied
   // parameter comes once, under its first name.
@@ -131,7 +132,7 @@ struct ModuleRecord {
   };
   std::vector<Entry> entries;
   std::vector<std::string> hook_points;
-  std::weak_ptr<const ModuleRecord> parent;  // the module that adopted it, if any
+  std::weak_ptr<ModuleRecord> parent;  // the module that adopted it, if any
 
   static ModuleRecord& of(const Module& module);
 };

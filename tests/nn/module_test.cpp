@@ -131,6 +131,25 @@ TEST_CASE("a module's gradient check names the parameter that is wrong") {
   CHECK(check.input == "bias");
 }
 
+TEST_CASE("a new module that is assigned to a child takes its place") {
+  struct Stack : Module {
+    std::vector<Linear> layers = children("layers", 2, [] { return Linear(2, 2); });
+  } inner;
+  struct Outer : Module {
+    Stack stack = child("stack", Stack());
+  } model;
+  inner.layers[1] = Linear(2, 3, {.bias = false});
+  model.stack = std::move(inner);
+  const std::vector<NamedTensor> named = model.named_parameters();
+  REQUIRE(named.size() == 3);
+  CHECK(named[2].name == "stack.layers.1.weight");
+  CHECK(named[2].tensor.data() == model.stack.layers[1].weight.data());
+  CHECK_THROWS_WITH(model.stack.layers[1](ones({5})), mentions("stack.layers.1: "));
+
+  std::swap(model.stack.layers[0], model.stack.layers[1]);  // both keep their names
+  CHECK(agree(model.parameters().back(), named[2].tensor));
+}
+
 TEST_CASE("initialisers have their stated spread") {
   manual_seed(1);
   const Shape shape{100, 300};
@@ -147,6 +166,12 @@ TEST_CASE("initialisers have their stated spread") {
   const Tensor identity = to_tensor(arange(20) == unsqueeze(arange(20), 1));
   CHECK(agree(matmul(wide, wide, {.transpose_b = true}), identity));
   CHECK(agree(matmul(tall, tall, {.transpose_a = true}), identity));
+
+  const Shape filters{40, 60, 3, 5};
+  CHECK(deviation(xavier_init(filters)) == Approx(std::sqrt(2.0 / 1500)).epsilon(0.02));
+  CHECK(deviation(kaiming_init(filters)) == Approx(std::sqrt(2.0 / 900)).epsilon(0.02));
+  const Tensor columns = reshape(orthogonal_init({33, 4, 5}), {33, 20});
+  CHECK(agree(matmul(columns, columns, {.transpose_a = true}), identity));
   CHECK_THROWS_WITH(xavier_init({5}), mentions("[5]"));
 }
 
