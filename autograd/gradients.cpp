@@ -75,7 +75,7 @@ class GradientPass {
     }
 
     for (int i = 0; i < root.inputs.size(); ++i) Gradients(root, &sums_)[i] += dy[i];
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) visit(*node);
+    std::for_each(nodes.rbegin(), nodes.rend(), [&](const auto& node) { visit(node); });
 
     std::vector<Tensor> results;
     results.reserve(inputs.size());

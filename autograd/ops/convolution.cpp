@@ -50,8 +50,9 @@ void check_convolution(const char* name, int rank, const Tensor& x, const Tensor
         "takes {}",
         name, x.shape(), x.size(1), weight.shape(), options.groups, channels);
   }
-  if (bias.defined() && !options.bias)
+  if (bias.defined() && !options.bias) {
     fail("{}: there is a bias, but the option bias is false", name);
+  }
   if (bias.defined() && bias.shape() != Shape{weight.size(0)}) {
     fail("{}: a bias of shape {} does not fit a weight of shape {}", name, bias.shape(),
          weight.shape());

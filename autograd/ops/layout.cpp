@@ -13,9 +13,9 @@ namespace {
 
 Tensor pad_dimension(const Tensor& x, int dim, int before, int after, float value) {
   const int cut_before = -std::min(before, 0), cut_after = -std::min(after, 0);
-  const Tensor kept = before < 0 || after < 0
-                          ? narrow(x, dim, cut_before, x.size(dim) - cut_before - cut_after)
-                          : x;
+  Tensor kept = before < 0 || after < 0
+                    ? narrow(x, dim, cut_before, x.size(dim) - cut_before - cut_after)
+                    : x;
   if (before <= 0 && after <= 0) return kept;
   const auto border = [&](int size) { return full(x.shape().with(dim, std::max(size, 0)), value); };
   return concat({border(before), kept, border(after)}, dim);

@@ -78,8 +78,9 @@ std::string refusal_of(std::string_view dtype) {
 // In Fortran's order the first index moves fastest. NumPy saves a transposed matrix that way.
 void reorder_by_rows(RawArray& array) {
   Strides strides{};
-  for (int dim = 0, stride = 1; dim < array.shape.rank(); stride *= array.shape[dim++])
+  for (int dim = 0, stride = 1; dim < array.shape.rank(); stride *= array.shape[dim++]) {
     strides[dim] = stride;
+  }
   const std::size_t bytes = array.type->bytes;
   const std::string columns = array.bytes;
   const Walk walk(array.shape, {strides});
@@ -126,13 +127,15 @@ RawArray read_npy(std::uint64_t size, const std::function<void(std::uint64_t, ch
   if (start.starts_with("PK")) fail("it is an archive of arrays: read it with load_npz()");
   if (start != npy_magic) fail("not a .npy file");
   const int version = static_cast<unsigned char>(next(2)[0]);
-  if (version < 1 || version > 3)
+  if (version < 1 || version > 3) {
     fail("it has version {} of the .npy format, not 1, 2 or 3", version);
+  }
   std::uint32_t header_bytes = 0;
   const std::string length = next(version == 1 ? 2 : 4);
   std::memcpy(&header_bytes, length.data(), length.size());
-  if (header_bytes > max_npy_header)
+  if (header_bytes > max_npy_header) {
     fail("its header is past the limit of {} bytes", max_npy_header);
+  }
   const std::string header = next(header_bytes);
 
   // The dtype is a byte order and a code in quotes, such as '<f4', or else a list of fields.
@@ -146,15 +149,17 @@ RawArray read_npy(std::uint64_t size, const std::function<void(std::uint64_t, ch
     return array;
   }
   const std::string_view order = value_of(header, "fortran_order");
-  if (!order.starts_with("True") && !order.starts_with("False"))
+  if (!order.starts_with("True") && !order.starts_with("False")) {
     fail("its fortran_order is not True or False");
+  }
 
   const std::ptrdiff_t bytes = array.type->bytes;
   array.bytes = next(bytes * array.shape.numel());
   if (size > 0) fail("{} bytes follow the array", size);
   if (dtype.starts_with('>')) {
-    for (auto at = array.bytes.begin(); at != array.bytes.end(); at += bytes)
+    for (auto at = array.bytes.begin(); at != array.bytes.end(); at += bytes) {
       std::reverse(at, at + bytes);
+    }
   }
   if (order.starts_with("True") && !array.bytes.empty()) reorder_by_rows(array);
   return array;

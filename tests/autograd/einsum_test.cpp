@@ -63,8 +63,9 @@ TEST_CASE("einsum agrees with its definition on random equations") {
       operands.push_back(randn(shape, random));
     }
     for (const auto& [letter, size] : sizes) {
-      if (random.below(2) == 0)
+      if (random.below(2) == 0) {
         result.insert(random.below(static_cast<int>(result.size()) + 1), 1, letter);
+      }
     }
     equation += "->";
     equation += result;

@@ -53,8 +53,9 @@ TEST_CASE("every element type is read from npz and safetensors files, if it fits
   }
 
   const NamedArrays arrays = load_npz(numpy_files / "types.npz");
-  for (const char* name : {"big-endian", "by-columns", "größe"})
+  for (const char* name : {"big-endian", "by-columns", "größe"}) {
     CHECK(agree(arrays[name].tensor(), counting, 0));
+  }
   CHECK(arrays["empty"].tensor().shape() == Shape{0, 3});
   CHECK_THROWS_WITH(arrays["words"].tensor(), mentions("'<U3'"));
   CHECK_THROWS_WITH(arrays["records"].tensor(), mentions("records"));
@@ -110,8 +111,9 @@ TEST_CASE("a damaged or mistaken NumPy file is refused, with the cause") {
   CHECK_THROWS_WITH(load("1,2,3\n4,5,6\n"), mentions("not a .npy file"));
   CHECK_THROWS_WITH(load_npy(numpy_files / "types.npz"), mentions("load_npz"));
   CHECK_THROWS_WITH(load_npz(numpy_files / "bool.npy"), mentions("load_npy"));
-  for (std::size_t size = 0; size < npy.size(); size += 7)
+  for (std::size_t size = 0; size < npy.size(); size += 7) {
     CHECK_THROWS_AS(load(npy.substr(0, size)), Error);
+  }
 
   save_npz(folder / "a.npz", {{"x", Ids({0x41414141})}});
   const std::string npz = contents_of(folder / "a.npz");

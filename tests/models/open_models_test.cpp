@@ -31,7 +31,7 @@ namespace {
 void check_open(const Module& model, const std::function<Tensor()>& run) {
   const NoGrad no_grad;
   // The small starting weights would leave some layers with an effect too faint to measure.
-  for (Tensor p : model.parameters()) p.copy_from(randn(p.shape()) * 0.5F);
+  for (const Tensor& p : model.parameters()) p.copy_from(randn(p.shape()) * 0.5F);
   const Tensor plain = run();
   const std::vector<std::string> names = module_names(model);
   {

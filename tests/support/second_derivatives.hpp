@@ -47,7 +47,7 @@ inline Agreement check_second_derivatives(const std::function<Tensor()>& functio
 
   const auto gradient_at = [&](float h) {
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].copy_from(start[i] + h * v[i]);
-    const std::vector<Tensor> there = gradients_of_test_loss(function, inputs, false);
+    std::vector<Tensor> there = gradients_of_test_loss(function, inputs, false);
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].copy_from(start[i]);
     return there;
   };

@@ -255,7 +255,7 @@ TEST_CASE("the table of models") {
   CHECK(agree(narrow(lstm(x, real).last(), 0, 1, 1), lstm(second_alone).last()));
 
   const MultiHeadAttention attention(4, 2);
-  const Tensor q = randn({2, 1, 4}), k = x, v = -x;
+  const Tensor q = randn({2, 1, 4}), k = x.clone(), v = -x;
   CHECK(attention(q, attention.prepare(k, v, real)).weights.at({1, 0, 0, 0}) == Approx(1));
 
   const Tensor w = model.out.weight;
