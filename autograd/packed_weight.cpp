@@ -126,7 +126,8 @@ void store_rounded(const Tensor& weight, Precision precision,
                    const std::function<void(int first, int count, float* values)>& read) {
   const int rows = weight.size(0), columns = weight.size(1);
   auto stored = std::make_shared<PackedMatrix>(columns, rows, precision);
-  const Buffer band(static_cast<std::size_t>(band_rows) * columns);
+  // Not from the pool, which would hand it on to a smaller matrix with all its pages in use.
+  std::vector<float> band(static_cast<std::size_t>(std::min(band_rows, rows)) * columns);
   for (int first = 0; first < rows; first += band_rows) {
     const int count = std::min(band_rows, rows - first);
     read(first, count, band.data());

@@ -34,7 +34,12 @@ class Shape {
 
   const int* begin() const { return sizes_.data(); }
   const int* end() const { return sizes_.data() + rank_; }
-  bool operator==(const Shape&) const = default;
+  // Every operation compares shapes, and the default comparison would call memcmp.
+  bool operator==(const Shape& other) const {
+    int differences = rank_ ^ other.rank_;
+    for (int i = 0; i < max_rank; ++i) differences |= sizes_[i] ^ other.sizes_[i];
+    return differences == 0;
+  }
 
  private:
   [[noreturn]] void no_such_dimension(int dim, const char* operation) const;

@@ -83,7 +83,7 @@ struct WeightSource {
   // A band of rows at a time, so that the floats of a large matrix never all exist.
   void read_rounded(const Tensor& parameter, Precision precision) const {
     const int columns = parameter.size(1);
-    const Buffer whole(transposed ? parameter.numel() : 0);
+    std::vector<float> whole(transposed ? parameter.numel() : 0);
     if (transposed) read_into(whole.data());
     store_rounded(parameter, precision, [&](int first, int count, float* values) {
       if (transposed) {
