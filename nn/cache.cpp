@@ -57,8 +57,9 @@ LayerCache LayerCache::clone() const {
   const auto cloned = [&](const Store& store) {
     Store copy{store.width, {}, store.with_history};  // which is never written to
     copy.buffers.reserve(store.buffers.size());
-    for (const Buffer& row : store.buffers)
+    for (const Buffer& row : store.buffers) {
       copy.buffers.push_back(copy_of(row.data(), store.width));
+    }
     return copy;
   };
   LayerCache copy;

@@ -103,8 +103,9 @@ Metadata options_of_loop(const Metadata& settings) {
     std::string setting = field;  // "validate every", "warmup"
     setting.erase(0, setting.find('.') + 1);
     std::ranges::replace(setting, '_', ' ');
-    if (settings.contains(setting))
+    if (settings.contains(setting)) {
       options[fmt::format(".training.{}", field)] = settings.at(setting);
+    }
   }
   return options;
 }

@@ -137,8 +137,9 @@ TrainedGenerator train_generator(std::string_view text, const GeneratorRecipe& r
   const bool holds_out = recipe.valid.empty();
   const std::string_view learned = holds_out ? text.substr(0, start_of_held_out(text)) : text;
   const std::string_view valid = holds_out ? text.substr(learned.size()) : recipe.valid;
-  if (learned.empty())
+  if (learned.empty()) {
     fail("the text is too short: holding out its end leaves nothing to train on");
+  }
   std::optional<DataFiles> files;
   if (const JointWork together; is_first_process() && !options.folder.empty()) {
     DataFiles::Contents contents;

@@ -169,8 +169,9 @@ void tile_scores(const AttentionTask& task, int row, const Panel& panel, const T
   }
   // Only a tile on the edge of the causal triangle or of the window has more to hide.
   for (int c = 0; c < panel.padded; c += lanes) {
-    if (panel.first_key[c + lanes - 1] <= tile.first && tile.first + n <= panel.end_key[c])
+    if (panel.first_key[c + lanes - 1] <= tile.first && tile.first + n <= panel.end_key[c]) {
       continue;
+    }
     const auto first = hn::LoadU(integers, panel.first_key + c);
     const auto end = hn::LoadU(integers, panel.end_key + c);
     for (int j = 0; j < n; ++j) {

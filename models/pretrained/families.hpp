@@ -60,8 +60,8 @@ std::unique_ptr<Module> load_pretrained(const std::filesystem::path& folder, Mod
 WeightName rename_t5(const std::string& stored);
 extern const TranslatorFamily t5_translator;
 WeightName rename_llama(const std::string& stored);
-Blueprint read_llama(const PretrainedConfig& config);
+Blueprint read_llama(const PretrainedConfig& file);
 WeightName rename_gpt2(const std::string& stored);
-Blueprint read_gpt2(const PretrainedConfig& config);
+Blueprint read_gpt2(const PretrainedConfig& file);
 
 }  // namespace heed::detail

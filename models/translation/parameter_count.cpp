@@ -56,8 +56,9 @@ ParameterCount transformer_count(const TranslatorConfig& c) {
 
 std::int64_t parameter_count(const TranslatorConfig& config) {
   checked(config, list_translator_fields);
-  if (const Family* family = family_of(config.architecture))
+  if (const Family* family = family_of(config.architecture)) {
     return family->translator->count(config);
+  }
   const ParameterCount table = ParameterCount{config.vocab_size} * config.embedding_size;
   return (config.tie_embeddings ? 1 : 3) * table + (config.architecture == Architecture::transformer
                                                         ? transformer_count(config)

@@ -22,7 +22,7 @@ Tensor rounded_matrix(const Tensor& x, Precision precision) {
 }
 
 Tensor stored_rounded(const Tensor& values, Precision precision) {
-  const Tensor weight = Tensor::uninitialized(values.shape());
+  Tensor weight = Tensor::uninitialized(values.shape());
   detail::store_rounded(weight, precision, [&](int first, int count, float* to) {
     std::copy_n(values.data() + first * values.size(1), count * values.size(1), to);
   });
@@ -78,8 +78,9 @@ TEST_CASE("int8 gives each block of 64 a scale of its own") {
 }
 
 TEST_CASE("rounded products match their twin at awkward sizes, on every instruction set") {
-  for (const int rows : {0, 1, 2, 3, 4, 5, 6, 7, 49})
+  for (const int rows : {0, 1, 2, 3, 4, 5, 6, 7, 49}) {
     check_rounded_products(rows, 70, 37, on_every_target);
+  }
   for (const int columns : {1, 16, 32, 33, 64, 97}) {
     check_rounded_products(2, 64, columns, on_every_target);
     check_rounded_products(8, 1, columns, on_every_target);

@@ -16,8 +16,9 @@ namespace {
 
 std::string drawn_text(Random& random, std::u32string_view alphabet, int length) {
   std::u32string text;
-  for (int i = 0; i < length; ++i)
+  for (int i = 0; i < length; ++i) {
     text += alphabet[random.below(static_cast<int>(alphabet.size()))];
+  }
   return detail::to_utf8(text);
 }
 

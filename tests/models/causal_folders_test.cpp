@@ -72,8 +72,9 @@ TEST_CASE("a causal model is saved with the names, layout and config that transf
     CAPTURE(item.key());
     // These may say the same thing in another way.
     if (item.key() == "dtype" || item.key() == "max_window_layers") continue;
-    if (!theirs.value(item.key(), nlohmann::json()).is_null())
+    if (!theirs.value(item.key(), nlohmann::json()).is_null()) {
       CHECK(item.value() == theirs[item.key()]);
+    }
   }
   if (name == "llama-sharded" || name == "gpt2") return;  // which are stored in other ways
   const TensorFile stored = load_tensors(original / "model.safetensors");

@@ -59,11 +59,13 @@ TEST_CASE("continuations equal those of transformers, with beams and penalties")
     if (settings.contains("num_beams")) {
       const BeamOptions options = {.beam = settings["num_beams"].get<int>(),
                                    .length_penalty = settings.value("length_penalty", 1.0F)};
-      for (const auto& list : beam_search(*model, prompts, options, limits))
+      for (const auto& list : beam_search(*model, prompts, options, limits)) {
         found.push_back(list[0].tokens);
+      }
     } else {
-      for (const Hypothesis& best : greedy_search(*model, prompts, limits))
+      for (const Hypothesis& best : greedy_search(*model, prompts, limits)) {
         found.push_back(best.tokens);
+      }
     }
     CHECK(found == settings["tokens"].get<TokenLists>());
   }

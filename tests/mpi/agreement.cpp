@@ -51,8 +51,9 @@ int main(int argc, char** argv) try {
   // A host that starts MPI itself is joined even if no launcher's variable gives it away.
   if (mode == "host") {
     MPI_Init(nullptr, nullptr);
-    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_RANK", "PMIX_RANK"})
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "PMI_RANK", "PMIX_RANK"}) {
       unsetenv(name);
+    }
   }
 #else
   if (mode == "host") throw Error("agreement was built without HEED_MPI");

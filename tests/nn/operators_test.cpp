@@ -29,7 +29,7 @@ TEST_CASE("heed's added operators give way to a program's own, whatever their pa
   Tensor x = ones({1});
   Loss loss{scalar(1), 1};
   std::ostringstream out;
-  x -= x;
+  x -= ones({1});
   x *= 0.5F;
   x += x;
   Ids({1}) + 1;

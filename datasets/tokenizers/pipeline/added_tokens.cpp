@@ -55,10 +55,12 @@ AddedTokenFinder::AddedTokenFinder(const std::vector<AddedToken>& tokens,
   for (const AddedToken& token : tokens) {
     if (token.normalized != (normalizer != nullptr)) continue;
     std::string text = token.content;
-    if (normalizer != nullptr && text.size() <= max_searched_token_bytes)
+    if (normalizer != nullptr && text.size() <= max_searched_token_bytes) {
       text = (*normalizer)(text);
-    if (text.empty())
+    }
+    if (text.empty()) {
       fail("the normalizer leaves nothing of the added token \"{}\"", token.content);
+    }
     entries.emplace_back(std::move(text), static_cast<int>(tokens_.size()));
     tokens_.push_back(token);
   }

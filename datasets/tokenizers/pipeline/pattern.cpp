@@ -90,8 +90,9 @@ class PatternTranslator {
     const std::size_t digits = rest_.find_first_not_of("0123456789", 1) - 1;
     if (close == rest_.npos || rest_[close] != '}' || digits == 0 || digits > 2) refuse(8);
     const std::string_view after = rest_.substr(close + 1);
-    if (after.starts_with('+') || (after.starts_with('?') && close == digits + 1))
+    if (after.starts_with('+') || (after.starts_with('?') && close == digits + 1)) {
       refuse(close + 2);
+    }
     copy(close + 1);
   }
 

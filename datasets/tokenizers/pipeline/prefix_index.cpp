@@ -12,7 +12,8 @@ PrefixIndex::PrefixIndex(std::vector<Entry> entries) : entries_(std::move(entrie
     }
   }
   std::ranges::stable_sort(entries_, {}, &Entry::first);
-  entries_.erase(std::ranges::unique(entries_, {}, &Entry::first).begin(), entries_.end());
+  const auto same_token = [](const Entry& a, const Entry& b) { return a.first == b.first; };
+  entries_.erase(std::unique(entries_.begin(), entries_.end(), same_token), entries_.end());
 }
 
 }  // namespace heed::detail::pipeline

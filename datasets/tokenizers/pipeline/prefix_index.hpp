@@ -27,9 +27,10 @@ class PrefixIndex {
   void for_each_prefix(std::string_view text, const Visit& visit) const {
     std::span<const Entry> range = entries_;
     for (std::size_t at = 0; at < text.size() && !range.empty(); ++at) {
-      range = std::ranges::equal_range(
-          range, static_cast<unsigned char>(text[at]), {},
-          [at](const Entry& entry) { return static_cast<unsigned char>(entry.first[at]); });
+      const auto byte = static_cast<unsigned char>(text[at]);
+      const auto byte_of = [at](const Entry& e) { return static_cast<unsigned char>(e.first[at]); };
+      range = {std::ranges::lower_bound(range, byte, {}, byte_of),
+               std::ranges::upper_bound(range, byte, {}, byte_of)};
       if (range.empty() || range.front().first.size() > at + 1) continue;
       visit(at + 1, range.front().second);
       range = range.subspan(1);
