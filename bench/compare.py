@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./run compare", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(WORKLOADS))
     parser.add_argument("--threads", type=int, default=2, help="for every program (default: 2)")
-    parser.add_argument("--rounds", type=int, default=5, help="turns each (default: 5)")
+    parser.add_argument("--rounds", type=int, default=3, help="turns each (default: 3)")
     parser.add_argument("--seconds", type=float, default=1, help="of a turn (default: 1)")
     parser.add_argument("--heed-bench", default=HERE.parent / "build/heed_bench", metavar="FILE")
     options = parser.parse_args()
