@@ -53,7 +53,7 @@ TEST_CASE("a run's precision changes its weights, and a resumed run must keep it
   CHECK(work.weights("bfloat16") != work.weights("float32"));
 }
 
-TEST_CASE("--muon-rate changes a translator's optimiser, and messages name it") {
+TEST_CASE("a translator trains with Muon given --muon-rate, and messages name that flag") {
   const Workspace work;
   const auto train = [&](const char* out, const char* rate) {
     return work.train(out, {"--steps", "3", "--muon-rate", rate, "--resume"}, "transformer");
