@@ -134,7 +134,13 @@ struct NativeInt8 : FourBytesAtOnce {
     return hn::BitCast(floats, hn::Xor(bits_of(words), all_bits(0x80808080)));
   }
   static HWY_INLINE Ints add(Ints sums, Vector w, Vector x) {
-    asm(".arch armv8.2-a+crypto+dotprod\n\tsdot %0.4s, %1.16b, %2.16b"
+    // sdot, by its encoding, since assemblers do not agree on how to allow it. The first lines give
+    // each register's name its number.
+    asm(".irp "
+        "n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        ".set .Lheed_v\\n, \\n\n"
+        ".endr\n"
+        ".inst 0x4E809400 | .Lheed_%0 | (.Lheed_%1 << 5) | (.Lheed_%2 << 16)"
         : "+w"(sums.raw)
         : "w"(w.raw), "w"(x.raw));
     return sums;
