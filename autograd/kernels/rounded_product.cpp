@@ -28,7 +28,7 @@ constexpr RoundedLayout one_block{Dot::precision, 1};
 // A block of one row of `a` has 16 words for each pass. In int8, its scale follows, and then what
 // its sums start from.
 template <class Dot>
-constexpr int scale_word = Dot::passes* block_lines;
+constexpr int scale_word = (Dot::passes * block_lines);
 template <class Dot>
 constexpr int row_words = scale_word<Dot> + (is_int8<Dot> ? 2 : 0);
 
