@@ -74,9 +74,9 @@ TEST_CASE("T5 opens from shards and tokenizer.json, with an added token, and is 
   const Translator t5 = Translator::load(t5_fixtures / "t5-version-5");
   const Translator original = Translator::load(t5_fixtures / "t5-relu");
   CHECK(t5.score({"a cat"}, {"der Hund"}) == original.score({"a cat"}, {"der Hund"}));
-  const std::vector<int> ids = {3,  8, 3,  11, 8,  6,  132,
-                                19, 4, 15, 16, 22, 23, 10};  // transformers'
-  CHECK(t5.tokenizer().encode("a cat<sep>der Hund") == ids);
+  const auto results = nlohmann::json::parse(contents_of(t5_fixtures / "t5.json"));
+  CHECK(t5.tokenizer().encode("a cat<sep>der Hund") ==
+        results["ids_with_added_token"].get<std::vector<int>>());
 
   // Each save leaves the tokenizer of the model before it, under the other file's name.
   const TemporaryFolder folder;
